@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -19,6 +19,8 @@ BLOCK_SECONDS = 2  # that share one decision on how to mix the channels
 _JITTER = 0.2  # seconds by which timestamps may stray before we call it a gap
 _LONGEST_GAP = 3600  # a longer jump is a clock that was reset, not sound that was lost
 _MOST_TRACKS = 16
+# PyAV 19 escapes the bytes of a tag that are not UTF-8, and has no such option. Earlier versions raise without it.
+_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 Source = Path | IO[bytes]
 
@@ -34,7 +36,7 @@ def opened(source: Source) -> Iterator[tuple[av.container.InputContainer, list[a
         try:
             # A playlist under a media file's name must not make us open other files or the network.
             options = {"protocol_whitelist": "none"}
-            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+            container = av.open(file, "r", container_options=options, **_TAG_OPTIONS)
         except (av.FFmpegError, OSError) as error:
             raise UnreadableError("it is not audio or video, or its header is damaged") from error
         stack.enter_context(container)
@@ -55,9 +57,9 @@ class Audio:
             self.duration = (container.duration or 0) / av.time_base  # as the header claims it
             self._promised = promised_seconds(source, container, tracks[0]) if isinstance(source, Path) else 0
             # Cameras and broadcast formats give each microphone a track. Tracks of several channels are versions.
-            apart = isinstance(source, Path) and all(track.channels == 1 for track in tracks)
+            apart = isinstance(source, Path) and all(track.codec_context.channels == 1 for track in tracks)
             self._tracks = min(len(tracks), _MOST_TRACKS) if apart else 1
-            self.channels = self._tracks * tracks[0].channels
+            self.channels = self._tracks * tracks[0].codec_context.channels
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """All channels as one."""
@@ -98,7 +100,7 @@ class Audio:
         for part in parts:
             if held.shape[1]:
                 rows = max(len(held), len(part))
-                part = np.hstack([np.resize(each, (rows, each.shape[1])) for each in (held, part)])
+                part = np.hstack([np.resize(piece, (rows, piece.shape[1])) for piece in (held, part)])
             whole = part.shape[1] // size * size
             yield from (part[:, at : at + size] for at in range(0, whole, size))
             held = part[:, whole:]
@@ -115,11 +117,11 @@ class Audio:
                 if abs(late) > _LONGEST_GAP:
                     origin, late = origin + late, 0.0
                 # Joined files change their rate or channels midway.
-                own_shape = (frame.sample_rate, frame.layout.name, frame.format.name)
-                if resampler is None or own_shape != shape or late > _JITTER:
+                frame_shape = (frame.sample_rate, frame.layout.name, frame.format.name)
+                if resampler is None or frame_shape != shape or late > _JITTER:
                     if resampler:
                         yield from map(_rows, resampler.resample(None))
-                    resampler, shape = av.AudioResampler("flt", rate=self.rate, frame_size=size), own_shape
+                    resampler, shape = av.AudioResampler("flt", rate=self.rate, frame_size=size), frame_shape
                 if late > _JITTER:
                     if now:  # a sound track may simply start after its picture
                         gaps.append((now, now + late))

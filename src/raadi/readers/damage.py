@@ -31,7 +31,7 @@ def timed_frames(
             _find(file, bytes(packet), expected) if file and frames and container.format.name == "aac" else packet.pos
         )
         seconds, end = sum(frame.samples / frame.sample_rate for frame in frames), (begin or 0) + packet.size
-        # FFmpeg skips junk, or hands it over with the next frame. A tag between joined files is none.
+        # FFmpeg skips junk, or hands it over with the next frame. A tag between joined files is not lost sound.
         if not frames and not _TAGS.search(bytes(packet)):
             continue
         if good_seconds and end - expected > _LARGEST_FRAME and not _TAGS.search(bytes(packet)):
@@ -71,8 +71,9 @@ def promised_seconds(path: Path, container: av.container.InputContainer, track: 
         if container.format.name == "wav":
             size = re.search(rb"data(....)", head, re.DOTALL)
             stated = int.from_bytes(size[1], "little") if size and head.startswith(b"RIFF") else 0
-            # A recorder that writes as it goes leaves the largest number there.
-            return 8 * stated / track.bit_rate if track.bit_rate and path.stat().st_size < stated < 0x7FFF0000 else 0.0
+            # A recorder that streams its output leaves a maximal size in the header.
+            bit_rate = track.codec_context.bit_rate
+            return 8 * stated / bit_rate if bit_rate and path.stat().st_size < stated < 0x7FFF0000 else 0.0
         if container.format.name in _UNSTAMPED:
             tag = 10 + sum(byte << 7 * (3 - n) for n, byte in enumerate(head[6:10])) if head.startswith(b"ID3") else 0
             file.seek(tag)
