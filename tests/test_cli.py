@@ -126,6 +126,6 @@ def test_help_loads_no_heavy_library():
 
 
 def test_every_command_is_documented_and_has_an_example():
-    for each in app.registered_commands:
-        assert f"raadi {each.name}" in MANUAL.read_text("utf-8")
-        assert f"Example: raadi {each.name}" in each.callback.__doc__
+    for entry in app.registered_commands:
+        assert f"raadi {entry.name}" in MANUAL.read_text("utf-8")
+        assert f"Example: raadi {entry.name}" in entry.callback.__doc__

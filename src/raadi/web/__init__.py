@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from raadi.archive import Archive
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError, describe
-from raadi.web import files, searching, uploads
+from raadi.web import files, search, uploads
 from raadi.web.guard import Guard
 from raadi.web.jobs import Jobs
 from raadi.web.shapes import FileIds, reply
@@ -39,7 +39,7 @@ def create_app(archive: Archive, token: str | None = None, names: Collection[str
         lifespan=lifespan,
     )
     app.state.archive, app.state.ids = archive, FileIds(archive)
-    for routes in (searching, files, uploads):
+    for routes in (search, files, uploads):
         app.include_router(routes.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # some Windows machines say text/plain
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

@@ -66,7 +66,7 @@ class Guard:
     def _answer(self, request: Request) -> Response | None:
         """None if the request may go on."""
         headers, host = request.headers, request.headers.get("host", "").lower()
-        if not self._is_own(host):  # another site's name can be made to point at this machine
+        if not self._is_allowed_host(host):  # prevents DNS rebinding
             return reply({"detail": "raadi does not answer to this host name; see `raadi serve --name`"}, 403)
         is_link = (
             headers.get("sec-fetch-dest") == "document" and request.method == "GET" and request.scope["path"] == "/"
@@ -88,7 +88,7 @@ class Guard:
             return None
         return reply({"detail": "open the address that `raadi serve` printed, which holds the token"}, 401)
 
-    def _is_own(self, host: str) -> bool:
+    def _is_allowed_host(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return "@" not in host and (

@@ -15,7 +15,7 @@ from raadi.web.shapes import Found, HitShape, Opened, hit_json, reply
 
 MOST_HITS, MOST_WAITING = 1000, 24
 router = APIRouter(tags=["search"])
-_waiting, _hearing = BoundedSemaphore(MOST_WAITING), Lock()
+_waiting, _recognising = BoundedSemaphore(MOST_WAITING), Lock()
 
 
 class Scope(BaseModel):
@@ -37,7 +37,7 @@ class Scope(BaseModel):
         return reply({"query": query, "hits": list(map(hit_json, hits))})
 
 
-class Manner(Scope):
+class SearchParams(Scope):
     method: str = Field(DEFAULT_METHOD, description=", ".join(METHODS))
     relation: str = Field("", description="Look for related, opposite, broader or narrower concepts instead.")
     without: list[str] = Field([], description="Concepts not to add.", max_length=200)
@@ -52,7 +52,7 @@ class Manner(Scope):
         }
 
 
-class Question(Manner):
+class Question(SearchParams):
     q: str
 
 
@@ -65,16 +65,16 @@ class Passage(Scope):
 
 
 @router.get("/search", response_model=Found)
-def search(archive: Opened, asked: Annotated[Question, Query()]) -> Response:
+def search(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """The best passages for a typed question."""
-    return asked.answer(asked.q, archive.search(asked.q, k=asked.k, **asked.options))
+    return params.answer(params.q, archive.search(params.q, k=params.k, **params.options))
 
 
 @router.post("/search", response_model=Found)
 def search_by_voice(
     archive: Opened,
     audio: UploadFile,
-    asked: Annotated[Manner, Query()],
+    params: Annotated[SearchParams, Query()],
     count: Annotated[int | None, Form(alias="k", ge=1, le=MOST_HITS)] = None,
     method: Annotated[str | None, Form()] = None,
 ) -> Response:
@@ -82,34 +82,34 @@ def search_by_voice(
     if not _waiting.acquire(blocking=False):
         raise HTTPException(429, f"{MOST_WAITING} spoken questions are waiting already; try again in a moment")
     try:
-        with _hearing:
+        with _recognising:
             heard = archive.hear(audio.file)
     finally:
         _waiting.release()
-    asked.method = method or asked.method
-    return asked.answer(heard, archive.search(heard, k=count or asked.k, **asked.options))
+    params.method = method or params.method
+    return params.answer(heard, archive.search(heard, k=count or params.k, **params.options))
 
 
 @router.get("/explain")
-def explain(archive: Opened, asked: Annotated[Question, Query()]) -> Response:
+def explain(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """A search with its UNL graph, the concepts added, and the evidence for each hit."""
-    found = archive.explain(asked.q, k=asked.k, **asked.options)
+    found = archive.explain(params.q, k=params.k, **params.options)
     hits = [hit_json(hit) | reason for hit, reason in zip(found.hits, found.reasons, strict=True)]
     return reply(found.as_json() | {"hits": hits})
 
 
 @router.get("/find", response_model=Found)
-def find(archive: Opened, asked: Annotated[Term, Query()], request: Request) -> Response:
+def find(archive: Opened, params: Annotated[Term, Query()], request: Request) -> Response:
     """Every place where a word or name is said, up to 1,000 unless `k` is given."""
-    k = asked.k if "k" in request.query_params else MOST_HITS
-    return asked.answer(asked.q, archive.find(asked.q, k=k, **asked.filters))
+    k = params.k if "k" in request.query_params else MOST_HITS
+    return params.answer(params.q, archive.find(params.q, k=k, **params.filters))
 
 
 @router.get("/similar", response_model=Found)
-def similar(archive: Opened, asked: Annotated[Passage, Query()]) -> Response:
+def similar(archive: Opened, params: Annotated[Passage, Query()]) -> Response:
     """Passages like that of a hit. The query in the reply is that passage's text."""
-    return asked.answer(
-        archive.passage_named(asked.passage).text, archive.similar(asked.passage, k=asked.k, **asked.filters)
+    return params.answer(
+        archive.passage_named(params.passage).text, archive.similar(params.passage, k=params.k, **params.filters)
     )
 
 
