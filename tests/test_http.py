@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import DROUGHT, HARBOUR, QUESTION, TINY, run, silence, sound, srt, write_audio
 from fastapi.testclient import TestClient
-from test_page import served
+from servers import served
 
 from raadi.readers.audio import RATE, Audio
 from raadi.web import create_app

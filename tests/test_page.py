@@ -3,30 +3,18 @@
 import os
 import re
 import shutil
-import subprocess
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from conftest import DROUGHT, HARBOUR, QUESTION, SAMPLES, command, silence, sound, srt, write_audio
+from conftest import DROUGHT, HARBOUR, QUESTION, SAMPLES, silence, sound, srt, write_audio
 from playwright.sync_api import expect, sync_playwright
+from servers import served
 
 from raadi import Archive
 
 HOSTILE = "&lt;img src=x onerror=\"document.title='hacked'\"&gt; &lt;script&gt;alert(1)&lt;/script&gt;"
 expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def served(archive, *options):
-    arguments = command("serve", "--port", 0, "--no-browser", "--archive", archive, *options)
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http\S+", process.stderr.readline())[0]
-        finally:
-            process.terminate()
-            assert "Traceback" not in process.communicate()[1]
 
 
 @pytest.fixture(scope="module")
@@ -232,6 +220,6 @@ def test_no_view_has_a_serious_axe_finding_or_overflows(page, site, scheme, widt
         page.wait_for_selector(ready)
         found = Axe().run(page).response["violations"]
         assert [
-            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+            (rule["id"], rule["nodes"][0]["html"]) for rule in found if rule["impact"] in ("serious", "critical")
         ] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width

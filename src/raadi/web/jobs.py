@@ -18,6 +18,7 @@ from raadi.errors import BusyError, NotFoundError
 from raadi.exports.backup import UPLOADS
 
 MOST_OPEN = 50  # uploads that are not yet finished
+_DELETE_ATTEMPTS = 25
 _FINISHED = ("done", "failed", "cancelled")
 
 
@@ -39,8 +40,8 @@ class Jobs:
         self._archive, self._root = archive, archive.path / UPLOADS
         self._queue: SimpleQueue[Job | None] = SimpleQueue()
         self._lock, self._is_closed = threading.Lock(), False
-        self._running: tuple[Job, subprocess.Popen[str]] | None = None
-        # What the last server left unfinished goes on.
+        self._running: tuple[Job, subprocess.Popen[bytes]] | None = None
+        # Resume the uploads that the previous server left unfinished.
         waiting = (Path(entry.path) for entry in archive.files(self._root) if entry.state == "waiting")
         for name in {file.relative_to(self._root).parts[0] for file in [*waiting, *self._root.glob("*/.waiting")]}:
             marker = self._root / name / ".waiting"
@@ -74,7 +75,7 @@ class Jobs:
         self._queue.put(job)
 
     def cancel(self, job: Job) -> None:
-        """Its files leave the archive. They are copies, so nothing of the user's is lost."""
+        """Stop a job and delete its files, which are copies of the user's."""
         with self._lock:
             if job.state in _FINISHED:
                 raise BusyError("that upload has finished")
@@ -98,17 +99,9 @@ class Jobs:
                 if self._is_closed:
                     return
                 if job.state == "waiting":
-                    command = [
-                        sys.executable,
-                        "-m",
-                        "raadi.web.indexer",
-                        str(self._archive.path),
-                        str(self.folder(job)),
-                    ]
-                    # It reads its input only to notice when the server is gone.
-                    process = subprocess.Popen(
-                        [*command, job.language or ""], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-                    )
+                    arguments = [str(self._archive.path), str(self.folder(job)), job.language or ""]
+                    command = [sys.executable, "-m", "raadi.web.indexer", *arguments]
+                    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
                     job.state, self._running = "running", (job, process)
             if self._running:
                 with process:
@@ -117,18 +110,24 @@ class Jobs:
             if job.state == "cancelled":
                 self._discard(job)
             elif not self._is_closed:
-                (self.folder(job) / ".waiting").unlink(missing_ok=True)
+                with suppress(OSError):
+                    (self.folder(job) / ".waiting").unlink()
                 if job.state == "running":
                     job.state, job.notes = "failed", ["indexing stopped unexpectedly; the terminal may say why"]
 
-    def _follow(self, job: Job, lines: Iterable[str]) -> None:
+    def _follow(self, job: Job, lines: Iterable[bytes]) -> None:
         for line in lines:
             with self._lock, suppress(ValueError):
                 if job.state == "running":
                     vars(job).update(json.loads(line))
 
     def _discard(self, job: Job) -> None:
-        shutil.rmtree(self.folder(job), ignore_errors=True)
+        # Windows cannot delete an open file, such as one whose aborted transfer has not yet been closed.
+        for _ in range(_DELETE_ATTEMPTS):
+            shutil.rmtree(self.folder(job), ignore_errors=True)
+            if not self.folder(job).exists():
+                break
+            time.sleep(0.2)
         while self._archive.files(self.folder(job)) and not self._is_closed:
             try:
                 self._archive.remove(self.folder(job))

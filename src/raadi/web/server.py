@@ -38,7 +38,7 @@ def serve(
     # Connections inherit this. Without it, the body of a reply waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = ipaddress.ip_address(listener.getsockname()[0])
-    if names or not address.is_loopback:  # another name means that a proxy leads here
+    if names or not address.is_loopback:  # an extra host name implies a reverse proxy
         token = token or secrets.token_urlsafe(24)
     shown = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else str(address)
     url = f"http://{shown}:{listener.getsockname()[1]}/" + (f"?token={quote(token, safe='')}" if token else "")

@@ -18,7 +18,7 @@ from raadi.web.jobs import Job, Jobs
 
 MOST_FILES = 5000  # in one upload
 _SPARE = 200 << 20  # bytes of the disk that are left for the catalogue
-_UNSAFE = re.compile(r'[<>:"|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)\.)|^\.', re.IGNORECASE)  # on some system
+_UNSAFE = re.compile(r'[<>:"|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)\.)|^\.', re.IGNORECASE)  # on Windows, or hidden
 router = APIRouter(prefix="/uploads", tags=["uploads"])
 
 
