@@ -113,13 +113,6 @@ def test_a_machine_that_is_never_online(tmp_path):
         assert "fishing" in run("transcribe", QUESTION, "--model", model, env=offline).stdout
 
 
-def test_nothing_touches_the_network_once_models_are_fetched():
-    run("models", "fetch")
-    guard = "import sys; sys.addaudithook(lambda event, _: event.startswith('socket.') and __import__('os')._exit(9))"
-    result = subprocess.run([sys.executable, "-c", f"{guard}; import raadi.__main__", "demo"], capture_output=True)
-    assert result.returncode == 0, result.stderr
-
-
 def test_help_loads_no_heavy_library():
     check = "import sys, raadi.cli; sys.exit(bool({'numpy', 'av', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from raadi import telemetry
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError
 from raadi.records import Concept, Explanation, Hit, Segment, Transcript, Word
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from raadi.speech.lm import language_model
     from raadi.speech.transcription import transcribe
     from raadi.training import train
+
+telemetry.disable()
 
 __all__ = [
     "Archive",
