@@ -38,8 +38,8 @@ def terms(text, language="en"):
         ("und", "Ẹ́ káàárọ̀", "e kaaaro"),
     ],
 )
-def test_ways_of_writing_the_same_words_agree(language, one, other):
-    assert terms(one, language) == terms(other, language)
+def test_ways_of_writing_the_same_words_agree(language, first, second):
+    assert terms(first, language) == terms(second, language)
 
 
 def test_different_numbers_stay_apart():
@@ -53,17 +53,19 @@ def test_scripts_keep_their_letters():
 
 @given(st.integers(0, 10**9), st.sampled_from(["en", "so", "ha", "sw", "fr"]))
 def test_a_number_in_digits_is_its_spoken_form(number, language):
-    said = " ".join(profile(language).numbers.spoken(str(number)))
-    assert terms(said, language) == terms(str(number), language) or said in profile(language).stop_words
+    spoken = " ".join(profile(language).numbers.spoken(str(number)))
+    assert terms(spoken, language) == terms(str(number), language) or spoken in profile(language).stop_words
 
 
 @given(st.text(), st.sampled_from([*described(), "und", "zh"]))
-def test_any_text_gives_tokens_in_order_with_stems_and_sounds(text, language):
-    own = profile(language)
-    tokens = own.tokens(text)
+def test_any_text_gives_tokens_in_order_with_stems_and_phonetic_keys(text, language):
+    language_profile = profile(language)
+    tokens = language_profile.tokens(text)
     assert all(token.term and 0 <= token.begin < token.end <= len(text) for token in tokens)
     assert [token.begin for token in tokens] == sorted(token.begin for token in tokens)
-    assert all(own.stem(token.term) and b" " not in own.sound(token.term) for token in tokens)
+    for token in tokens:
+        assert language_profile.stem(token.term)
+        assert b" " not in language_profile.phonetic_key(token.term)
 
 
 @given(st.text("aeèéêñçåöüṣọ́ '’"))
@@ -71,15 +73,15 @@ def test_composed_and_decomposed_accents_agree(text):
     assert terms(unicodedata.normalize("NFC", text)) == terms(unicodedata.normalize("NFD", text))
 
 
-def test_english_spellings_of_one_sound_agree():
-    sound = profile("en").sound
-    for one, other in [
+def test_english_homophones_share_a_phonetic_key():
+    phonetic_key = profile("en").phonetic_key
+    for first, second in [
         ("knight", "nite"),
         ("philip", "fillip"),
         ("wrapped", "rapd"),
         ("catherine", "katherin"),
     ]:
-        assert sound(one) == sound(other)
+        assert phonetic_key(first) == phonetic_key(second)
 
 
 def test_a_text_has_its_files_language_unless_it_is_clearly_in_another():

@@ -1,4 +1,4 @@
-"""Roots, the language models made of them, and the search that decodes with those."""
+"""Subword roots, the n-gram language models built on them, and CTC prefix beam search."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from raadi.language import profile
 from raadi.language.profile import settings
 from raadi.models.known import SHIPPED
 from raadi.speech import lm
-from raadi.speech.beam import BeamSearch, Weights
+from raadi.speech.beam import BeamParams, BeamSearch
 from raadi.speech.lm import arpa
 from raadi.speech.lm.estimation import estimate
 from raadi.speech.respelling import Respeller
@@ -52,7 +52,7 @@ def test_root_order_counts_and_hybrid_splits_only_unknown_words(fill):
 @pytest.mark.parametrize("method", ["word", "root", "hybrid"])
 def test_a_match_counts_for_less_where_the_recogniser_was_unsure(archive, method):
     heard(archive, a=spoken("we saw camels", ["camels"]), b=spoken("we saw camels"))
-    assert [[hit.id for hit in archive.search("camels", method=each)] for each in (method, "keyword")] == [
+    assert [[hit.id for hit in archive.search("camels", method=name)] for name in (method, "keyword")] == [
         ["b", "a"],
         ["a", "b"],
     ]
@@ -75,7 +75,8 @@ def test_a_user_adds_a_language_with_one_file(fill, tmp_path):
 
 def test_kneser_ney_as_worked_out_on_paper():
     model = estimate([["a", "b"], ["a", "a"]], 2)
-    # Words before a, b and </s>: 2, 1 and 2, of 5. Discounts of 0.5 and 1 free half, for four tokens with <unk>.
+    # The continuation counts of a, b and </s> are 2, 1 and 2, of 5. Discounts of 0.5 and 1 leave half the mass, which
+    # four tokens share, <unk> included.
     unigram_b = 0.5 / 5 + 0.5 / 4
     after_a = model.score(model.start, "a")[1]
     assert 10 ** model.score((), "b")[0] == pytest.approx(unigram_b)
@@ -87,8 +88,8 @@ sentences = st.lists(st.lists(st.sampled_from("abcde"), min_size=1, max_size=8),
 
 
 @given(sentences, st.integers(1, 4), st.integers(1, 2), st.lists(st.sampled_from("abcx"), max_size=4))
-def test_every_context_sums_to_one_also_pruned_and_through_arpa(text, order, least, context):
-    built = estimate(text, order, least)
+def test_every_context_sums_to_one_also_pruned_and_through_arpa(text, order, min_count, context):
+    built = estimate(text, order, min_count)
     for model in (built, arpa.read(arpa.write(built))):
         state = model.start
         for token in context:
@@ -110,7 +111,7 @@ def test_a_damaged_arpa_file_is_refused_with_its_line():
 def test_the_three_models_from_the_command_line(folder):
     (folder / "a.txt").write_text("Madax weyn. Madax yar, 2 geel.\nFaaqidi\n", "utf-16")
     (folder / "test.txt").write_text("madax faaq")
-    found = {}
+    results = {}
     for units in ("word", "root", "hybrid"):
         result = run(
             "lm",
@@ -126,8 +127,8 @@ def test_the_three_models_from_the_command_line(folder):
             "--json",
         )
         tokens = lm.model_in(folder / units).vocabulary.keys() & {"madax", "+ax", "faaqidi", "+id", "laba"}
-        found[units] = tokens, json.loads(result.stdout)["oov_tokens"]
-    assert found == {
+        results[units] = tokens, json.loads(result.stdout)["oov_tokens"]
+    assert results == {
         "word": ({"madax", "faaqidi", "laba"}, 0.5),
         "root": ({"+ax", "+id"}, 0),
         "hybrid": ({"madax", "+id"}, 0),
@@ -140,25 +141,29 @@ def text_of(words):
 
 @given(st.integers(0, 10_000))
 def test_beam_search_finds_the_text_whose_paths_sum_highest(seed):
-    labels, chances, totals = ["", "a", "b"], np.random.default_rng(seed).dirichlet([2] * 3, 5).clip(min=0.002), {}
+    labels, probabilities, totals = (
+        ["", "a", "b"],
+        np.random.default_rng(seed).dirichlet([2] * 3, 5).clip(min=0.002),
+        {},
+    )
     for path in product(range(3), repeat=5):
         text = "".join(labels[label] for label, _ in groupby(path))
-        totals[text] = totals.get(text, 0) + math.prod(chances[range(5), path])
-    search = BeamSearch(labels, estimate([["a"]], 1), SOMALI, Weights(0, 0, 100))
-    assert text_of(search.decode(np.log(chances), 1)) == max(totals, key=totals.get)
+        totals[text] = totals.get(text, 0) + math.prod(probabilities[range(5), path])
+    search = BeamSearch(labels, estimate([["a"]], 1), SOMALI, BeamParams(0, 0, 100))
+    assert text_of(search.decode(np.log(probabilities), 1)) == max(totals, key=totals.get)
 
 
-def test_a_closed_model_cannot_spell_a_new_word_and_roots_can():
+def test_a_closed_vocabulary_cannot_spell_an_oov_word_and_roots_can():
     labels = ["", " ", *"adimx"]
-    chances = np.full((18, len(labels)), 0.004)
-    chances[range(18), [labels.index(each) for letter in "mad madax" for each in (letter, "")]] = 1
+    probabilities = np.full((18, len(labels)), 0.004)
+    probabilities[range(18), [labels.index(label) for letter in "mad madax" for label in (letter, "")]] = 1
     text = [["mad", "mad"], ["mad", "dixax"], ["madix"]]
-    found = {
-        units: BeamSearch(labels, lm.build(text, SOMALI, units), SOMALI).decode(np.log(chances), 0.1)
+    results = {
+        units: BeamSearch(labels, lm.build(text, SOMALI, units), SOMALI).decode(np.log(probabilities), 0.1)
         for units in lm.UNITS
     }
-    assert [text_of(found[units]) for units in lm.UNITS] == ["mad madix", "mad madax", "mad madax"]
-    assert (found["root"][1].start, found["root"][1].probability, found["word"][1].probability) == (0.8, 1, 0.004)
+    assert [text_of(results[units]) for units in lm.UNITS] == ["mad madix", "mad madax", "mad madax"]
+    assert (results["root"][1].start, results["root"][1].probability, results["word"][1].probability) == (0.8, 1, 0.004)
 
 
 def test_whispers_somali_is_respelled():

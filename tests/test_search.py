@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from raadi import Archive, Segment, Transcript, UsageError
-from raadi.retrieval.vocabulary import settle
+from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store.passages import passages
 
 
@@ -93,7 +93,7 @@ def test_a_misheard_name_is_found_at_its_moment(archive, query, written):
         assert "sound" in hit.by
 
 
-def test_doubt_makes_a_likeness_count_for_more(archive):
+def test_low_confidence_makes_a_phonetic_match_count_for_more(archive):
     heard(archive, sure=spoken("they met at berbara"), unsure=spoken("they met at berbara", ["berbara"]))
     assert [hit.id for hit in archive.find("Berbera")] == ["unsure", "sure"]
 
@@ -142,19 +142,19 @@ def test_scores_do_not_depend_on_the_order_of_indexing(archive, folder, tmp_path
     for number in (3, 17):
         archive.remove(folder / f"{number:02}.txt")
         (folder / f"{number:02}.txt").unlink()
-    with Archive(tmp_path / "at-once") as other:
-        other.add(folder, language="en")
+    with Archive(tmp_path / "at-once") as at_once:
+        at_once.add(folder, language="en")
         for query in ("camel", "rain storm", '"goat well"'):
-            assert archive.search(query, k=30, method="keyword") == other.search(query, k=30, method="keyword") != []
-            assert archive.search(query, k=3, method="keyword") == other.search(query, k=30, method="keyword")[:3]
-        assert archive.find("harbor") == other.find("harbor") != []
+            assert archive.search(query, k=30, method="keyword") == at_once.search(query, k=30, method="keyword") != []
+            assert archive.search(query, k=3, method="keyword") == at_once.search(query, k=30, method="keyword")[:3]
+        assert archive.find("harbor") == at_once.find("harbor") != []
 
 
-def test_a_doubtful_word_of_a_question_takes_the_archives_spelling(fill):
+def test_a_low_confidence_word_of_a_spoken_query_takes_the_archives_spelling(fill):
     snapshot = fill(a="The road to Hargeisa is long.")._index.snapshot()
-    assert settle(snapshot, [spoken("road to Hargeysa?", ["Hargeysa?"])]) == "road to Hargeisa?"
-    assert settle(snapshot, [spoken("road to Hargeysa?")]) == "road to Hargeysa?"
-    assert settle(snapshot, [spoken("rote lang"), spoken("road long")]) == "road long"
+    assert select_hypothesis(snapshot, [spoken("road to Hargeysa?", ["Hargeysa?"])]) == "road to Hargeisa?"
+    assert select_hypothesis(snapshot, [spoken("road to Hargeysa?")]) == "road to Hargeysa?"
+    assert select_hypothesis(snapshot, [spoken("rote lang"), spoken("road long")]) == "road long"
 
 
 @given(
@@ -168,6 +168,6 @@ def test_a_doubtful_word_of_a_question_takes_the_archives_spelling(fill):
 def test_passages_lose_no_text_and_stay_short(pieces, timed):
     texts = [((word + space) * count).strip() for word, count, space in pieces]
     segments = [Segment(text, *((9.0 * n, 9.0 * n + 8) if timed else ())) for n, text in enumerate(texts)]
-    found = list(passages(Transcript(tuple(segments))))
-    assert "".join("".join(p.text for p in found).split()) == "".join("".join(texts).split())
-    assert all(0 < len(p.text) < 2200 and bool(p.words) == timed for p in found)
+    split = list(passages(Transcript(tuple(segments))))
+    assert "".join("".join(passage.text for passage in split).split()) == "".join("".join(texts).split())
+    assert all(0 < len(passage.text) < 2200 and bool(passage.words) == timed for passage in split)

@@ -26,7 +26,7 @@ from raadi.retrieval.pipeline import rank
 from raadi.retrieval.query import parse
 from raadi.retrieval.ranking import Ranking
 from raadi.retrieval.similar import passage_at, passage_named, similar
-from raadi.retrieval.vocabulary import settle
+from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store import corrections, descriptions
 from raadi.store.catalogue import Catalogue, Entry
 from raadi.store.database import FORMAT
@@ -146,14 +146,14 @@ class Searcher:
 
     def hear(self, audio: "Voice", on_progress: OnProgress = quiet) -> str:
         """What a spoken question says, if anything: from a file, its bytes, or samples at 16 kHz."""
-        from raadi.speech.question import hearings
+        from raadi.speech.question import hypotheses
         from raadi.speech.recogniser import load
 
         snapshot = self._index.snapshot()
         # The model that heard the tapes will mishear a name in the same way.
         names = models.for_questions(self._catalogue.models(), snapshot.languages)
         recognisers = (load(models.fetch(name, on_progress)) for name in names)
-        return settle(snapshot, hearings(audio, recognisers, list(snapshot.languages)))
+        return select_hypothesis(snapshot, hypotheses(audio, recognisers, list(snapshot.languages)))
 
     def _described(self, found: Collection[Hit]) -> list[Hit]:
         fields = descriptions.merged(self._catalogue, (hit.path for hit in found))

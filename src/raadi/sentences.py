@@ -1,11 +1,11 @@
-"""Timed words into groups that serve as sentences and as subtitles."""
+"""Group timed words into sentences that are short enough to serve as subtitles."""
 
 from collections.abc import Iterable
 
 from raadi.records import Word
 
-_ENDS = tuple(".?!。？！؟।።")
-_LONGEST, _PAUSE = 8.0, 1.5  # seconds
+_END_MARKS = tuple(".?!。？！؟।።")
+_MAX_SECONDS, _PAUSE = 8.0, 1.5  # seconds
 
 
 def group(words: Iterable[Word]) -> list[list[Word]]:
@@ -19,6 +19,6 @@ def group(words: Iterable[Word]) -> list[list[Word]]:
 
 def _ends_before(sentence: list[Word], word: Word) -> bool:
     last, gap = sentence[-1], word.start - sentence[-1].end
-    limit = _LONGEST / 2 if last.text.endswith(",") or gap > _PAUSE / 5 else _LONGEST
-    ended = last.text.rstrip("\"”'’").endswith(_ENDS) and len(sentence) > 1
+    limit = _MAX_SECONDS / 2 if last.text.endswith(",") or gap > _PAUSE / 5 else _MAX_SECONDS
+    ended = last.text.rstrip("\"”'’").endswith(_END_MARKS) and len(sentence) > 1
     return ended or gap > _PAUSE or word.end - sentence[0].start > limit

@@ -1,4 +1,4 @@
-"""Times as people read and type them."""
+"""Format and parse times such as 1:02:05."""
 
 import re
 
@@ -11,7 +11,7 @@ def clock(seconds: float) -> str:
 
 
 def seconds(time: str) -> float:
-    """From 90, 1:30 or 0:01:30.5."""
+    """Parse 90, 1:30 or 0:01:30.5."""
     if not re.fullmatch(r"(\d{1,6}:){0,2}\d{1,9}([.,]\d+)?", time := time.strip()):
         raise UsageError(f"'{time}' is not a time such as 90, 12:30 or 1:02:05")
     return sum(float(part.replace(",", ".")) * 60**place for place, part in enumerate(reversed(time.split(":"))))

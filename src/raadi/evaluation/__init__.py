@@ -1,1 +1,1 @@
-"""Measures and experiments. They go through the pipeline that users call."""
+"""Retrieval measures and experiments. They run the same pipeline as a user's search."""

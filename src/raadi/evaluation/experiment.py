@@ -20,7 +20,7 @@ DEFAULT_METHODS = ("keyword", "expansion", "ufcnl", "fused")
 
 @dataclass
 class Results:
-    """`scores[method][measure][query]`. Methods are tested against the first."""
+    """`scores[method][measure][query]`. The first method is the baseline for significance tests."""
 
     scores: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
 
@@ -29,20 +29,20 @@ class Results:
         return fmean(values.values()) if values else None
 
     def as_json(self) -> dict[str, Any]:
-        baseline, first = next(iter(self.scores.items()))
-        measures = list(dict.fromkeys(measure for own in self.scores.values() for measure in own))
+        baseline, baseline_scores = next(iter(self.scores.items()))
+        measures = list(dict.fromkeys(measure for method_scores in self.scores.values() for measure in method_scores))
         methods = {
             method: {
                 "measures": {measure: self.mean(method, measure) for measure in measures},
                 "p": {
-                    measure: significance(own.get(measure, {}), first.get(measure, {}))
+                    measure: significance(method_scores.get(measure, {}), baseline_scores.get(measure, {}))
                     for measure in measures
                     if method != baseline
                 },
             }
-            for method, own in self.scores.items()
+            for method, method_scores in self.scores.items()
         }
-        return {"queries": len(first["MAP"]), "baseline": baseline, "methods": methods}
+        return {"queries": len(baseline_scores["MAP"]), "baseline": baseline, "methods": methods}
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""The standard measures of a ranking, and the first paper's four."""
+"""Standard ranking measures, and the four of Onifade and Ibitoye's paper."""
 
 from collections.abc import Mapping, Sequence
 
@@ -28,9 +28,17 @@ def relevance(run: Run, judgements: Mapping[str, Mapping[str, int]]) -> dict[str
     """Each measure for each query. A query with no hits scores zero."""
     scores = {name: dict.fromkeys(judgements, 0.0) for name in _STANDARD}
     for depth in (DEPTH, TOP):
-        names = {ir_measures.parse_measure(m): name for name, m in _STANDARD.items() if ("Set" in m) == (depth == TOP)}
-        # Scored by place, since trec_eval would break ties its own way.
-        ranked = {query: {each: -float(at) for at, each in enumerate(own[:depth])} for query, own in run.items() if own}
+        names = {
+            ir_measures.parse_measure(measure): name
+            for name, measure in _STANDARD.items()
+            if ("Set" in measure) == (depth == TOP)
+        }
+        # Scores are made from ranks, because trec_eval would break ties differently.
+        ranked = {
+            query: {document: -float(rank) for rank, document in enumerate(documents[:depth])}
+            for query, documents in run.items()
+            if documents
+        }
         for result in ir_measures.iter_calc(list(names), judgements, ranked):
             scores[names[result.measure]][result.query_id] = result.value
     return scores
@@ -48,9 +56,9 @@ def coherence(snapshot: Snapshot, passages: Sequence[int]) -> dict[str, float]:
 
 
 def entropy(snapshot: Snapshot, passage: int) -> float:
-    """Of the distribution of a passage's words over its concepts, in bits."""
-    shard, own = snapshot.locate(passage)
-    stems = shard.stems_of(slice(*shard.token_bounds[own : own + 2]))
+    """The entropy in bits of the distribution of a passage's stems, without stop words."""
+    shard, row = snapshot.locate(passage)
+    stems = shard.stems_of(slice(*shard.token_bounds[row : row + 2]))
     counts = np.unique(stems[~shard.is_stop[stems]], return_counts=True)[1]
     return float(np.sum(counts / counts.sum() * np.log2(counts.sum() / counts)))
 

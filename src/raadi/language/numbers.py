@@ -1,4 +1,4 @@
-"""Numbers match whether they are written in digits or said in words."""
+"""Number normalisation, so that a number in digits matches the same number in words."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from raadi.language.spelling import WORD
 _CARDINAL, _YEAR, _ORDINAL = "spellout-numbering", "spellout-numbering-year", "spellout-ordinal"
 _WITH_AND = "spellout-numbering-verbose"
 _YEARS = range(1100, 2100)
-_MOST_DIGITS = 12  # a longer run is a code, which nobody says as one number
+_MAX_DIGITS = 12  # a longer run is a code, which nobody says as one number
 _NUMERAL = re.compile(r"(\d+)([a-z]*)")
 
 
@@ -31,38 +31,38 @@ class Numbers:
         """The terms of a written number. The suffix is that of 21st or 1990s."""
         if suffix:
             return [digits + ("s" if suffix == "s" else "th")]
-        if len(digits) > _MOST_DIGITS or int(digits) < _YEARS.stop:
+        if len(digits) > _MAX_DIGITS or int(digits) < _YEARS.stop:
             return [digits.lstrip("0") or "0"]
-        return [term for term, _, _ in self.read(self._say(int(digits), _CARDINAL))] or [digits]
+        return [term for term, _, _ in self.read(self._spell_out(int(digits), _CARDINAL))] or [digits]
 
     def spoken(self, term: str) -> Sequence[str]:
         """How a term in digits is usually said."""
         numeral = _NUMERAL.fullmatch(term)
-        if not numeral or len(term) > _MOST_DIGITS:
+        if not numeral or len(term) > _MAX_DIGITS:
             return [term]
         number, suffix = int(numeral[1]), numeral[2]
         style = _ORDINAL if suffix == "th" else _YEAR if number in _YEARS else _CARDINAL
-        words = self._say(number, style) or self._say(number, _CARDINAL) or [numeral[1]]
+        words = self._spell_out(number, style) or self._spell_out(number, _CARDINAL) or [numeral[1]]
         return [*words[:-1], words[-1].removesuffix("y") + "ies"] if suffix == "s" and number % 100 else words
 
     def written(self, digits: str) -> list[str]:
-        """A number in words, in their own spelling; in digits if the language has no rules for it."""
+        """A number spelled out, with accents kept; in digits if the language has no rules for numbers."""
         with suppress(RbnfError):
-            if _CARDINAL in self._engine.rulesets and len(digits) <= _MOST_DIGITS:
+            if _CARDINAL in self._engine.rulesets and len(digits) <= _MAX_DIGITS:
                 return WORD.findall(self._engine.format_number(int(digits), ruleset_names=[_CARDINAL]).text.lower())
         return [digits]
 
     def read(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """Each term with the slice of `words` that it stands for; the longest number wins."""
-        said, beginnings = self._table
+        """Inverse text normalisation: each term with the slice of `words` that it covers. The longest number wins."""
+        term_of, prefixes = self._table
         first = 0
         while first < len(words):
             term, end, last = words[first], first + 1, first + 1
-            while last <= len(words) and (run := tuple(words[first:last])) in beginnings:
+            while last <= len(words) and (run := tuple(words[first:last])) in prefixes:
                 # In "two thousand five hundred", five belongs to the hundred.
                 taken = len(run) > 1 and last < len(words) and (run[-1], words[last]) in self._hundreds
-                if run in said and not taken:
-                    term, end = said[run], last
+                if run in term_of and not taken:
+                    term, end = term_of[run], last
                 last += 1
             yield term, first, end
             first = end
@@ -73,29 +73,30 @@ class Numbers:
 
     @cached_property
     def _hundreds(self) -> frozenset[tuple[str, ...]]:
-        return frozenset(self._say(number, _CARDINAL) for number in range(100, 1000, 100))
+        return frozenset(self._spell_out(number, _CARDINAL) for number in range(100, 1000, 100))
 
     @cached_property
     def _table(self) -> tuple[dict[tuple[str, ...], str], set[tuple[str, ...]]]:
-        said = {self._say(number, _ORDINAL): f"{number}th" for number in range(1, 101)}
-        if said.keys() != {()}:  # only English, of the languages we have rules for, writes 1990s
+        """The term for each sequence of number words, and the set of all prefixes of those sequences."""
+        term_of = {self._spell_out(number, _ORDINAL): f"{number}th" for number in range(1, 101)}
+        if term_of.keys() != {()}:  # only English, of the languages we have rules for, writes 1990s
             for decade in (*range(20, 100, 10), *range(1110, 2100, 10)):
-                said[tuple(self.spoken(f"{decade}s"))] = f"{decade}s"
+                term_of[tuple(self.spoken(f"{decade}s"))] = f"{decade}s"
         for style, numbers in (
             (_YEAR, _YEARS),
             (_WITH_AND, range(_YEARS.stop)),
             (_CARDINAL, range(_YEARS.stop)),
         ):
-            said.update((self._say(number, style), str(number)) for number in numbers)
-        said.pop((), None)
+            term_of.update((self._spell_out(number, style), str(number)) for number in numbers)
+        term_of.pop((), None)
         # People say "a hundred and five" as often as "one hundred and five".
-        one = self._say(1, _CARDINAL)
-        for run, term in list(said.items()):
+        one = self._spell_out(1, _CARDINAL)
+        for run, term in list(term_of.items()):
             if len(run) > 1 and run[:1] == one and term.isdigit() and int(term) >= 100:
-                said.setdefault(run[1:], term)
-        return said, {run[:length] for run in said for length in range(1, len(run) + 1)}
+                term_of.setdefault(run[1:], term)
+        return term_of, {run[:length] for run in term_of for length in range(1, len(run) + 1)}
 
-    def _say(self, number: int, style: str) -> tuple[str, ...]:
+    def _spell_out(self, number: int, style: str) -> tuple[str, ...]:
         if style not in self._engine.rulesets:
             return ()
         try:

@@ -1,4 +1,4 @@
-"""A language's profile turns text into terms, and each term into a stem and a sound."""
+"""A language's profile turns text into terms, and each term into a stem and a phonetic key."""
 
 import hashlib
 import re
@@ -18,20 +18,20 @@ from raadi.errors import UsageError
 from raadi.language.numbers import Numbers
 from raadi.language.roots import Splitter
 from raadi.language.spelling import WORD, fold, lower, rewriter
-from raadi.language.users import read_users, user_folder
+from raadi.language.users import read_user_settings, user_folder
 
 GENERAL = "und"  # ISO 639 for "undetermined"
 AUTO = "auto"  # in place of a code, asks for detection
-STOP = "~"  # begins the stem of a stop word, so that "being" and "bee" stay apart
+STOP = "~"  # marks the stem of a stop word, so that "being" and "bee" get different stems
 _FOLDER = Path(__file__).parent / "profiles"
-_REMEMBERED = 1 << 17  # words whose analysis is cached
+_CACHE_SIZE = 1 << 17  # words whose analysis is cached
 _WRITTEN_NUMBER = re.compile(r"([\d.,]+)'?([a-z]*)")
 _DOUBLED = re.compile(r"(.)\1+")
 
 
 class Token(NamedTuple):
     term: str
-    begin: int  # where in the text it came from
+    begin: int  # character offsets in the text
     end: int
 
 
@@ -42,31 +42,32 @@ class Profile:
         self._settings = settings
         self._respell = rewriter(settings["spelling"])
         self._pronounce = rewriter(settings["sounds"])
-        self._words = lru_cache(_REMEMBERED)(self._find_words)
-        self._word_terms = lru_cache(_REMEMBERED)(self._find_terms)
-        self.stem = lru_cache(_REMEMBERED)(self._find_stem)
-        self.sound = lru_cache(_REMEMBERED)(self._find_sound)
-        self.roots = lru_cache(_REMEMBERED)(Splitter(settings["digraphs"].split()))
-        self._said = lru_cache(_REMEMBERED)(self._find_said)
+        self._words = lru_cache(_CACHE_SIZE)(self._find_words)
+        self._word_terms = lru_cache(_CACHE_SIZE)(self._find_terms)
+        self.stem = lru_cache(_CACHE_SIZE)(self._find_stem)
+        self.phonetic_key = lru_cache(_CACHE_SIZE)(self._find_phonetic_key)
+        self.roots = lru_cache(_CACHE_SIZE)(Splitter(settings["digraphs"].split()))
+        self._spoken_words = lru_cache(_CACHE_SIZE)(self._find_spoken_words)
         self.alphabet: str = settings["alphabet"]
         self.confusions: list[str] = settings["confusions"].split()
-        self.unheard: str = settings["unheard"]
+        self.dropped_letters: str = settings["unheard"]
         self.has_roots: bool = not _has_stemmer(code)  # where a good stemmer is known, roots add little
         self.request = regex.compile(settings["request"], regex.IGNORECASE | regex.VERBOSE)
         self.stop_words = frozenset(self.words(settings["stop_words"]))
 
     def words(self, text: str) -> list[str]:
-        """The words of a text in their standard spelling, numbers left as they are."""
+        """The words of a text, folded and in their standard spelling. Numbers are left as written."""
         return [word for written in WORD.findall(text) for word in self._words(written)]
 
-    def said(self, text: str) -> list[str]:
-        """The words as a recogniser should write them: in lower case, numbers spelled out, and nothing folded."""
-        return [word for written in WORD.findall(text) for word in self._said(written)]
+    def spoken_words(self, text: str) -> list[str]:
+        """The words as a recogniser should write them: lower case, numbers spelled out, accents kept."""
+        return [word for written in WORD.findall(text) for word in self._spoken_words(written)]
 
     def terms(self, text: str) -> list[str]:
         return [token.term for token in self.tokens(text)]
 
     def tokens(self, text: str) -> list[Token]:
+        """The index terms of a text, with their offsets. Number words become digits."""
         tokens = [Token(term, *match.span()) for match in WORD.finditer(text) for term in self._word_terms(match[0])]
         numeric = self.numbers.vocabulary
         if numeric.isdisjoint([token.term for token in tokens]):
@@ -82,7 +83,7 @@ class Profile:
         return Numbers(self.code, self._settings["numbers"], self.words)
 
     def _read_numbers(self, run: list[Token], text: str) -> Iterator[Token]:
-        # Punctuation parts two numbers: "twenty, five" is not 25.
+        # Punctuation separates two numbers: "twenty, five" is not 25.
         breaks = [i for i in range(1, len(run)) if text[run[i - 1].end : run[i].begin].strip().strip("-‐‑")]
         for low, high in zip([0, *breaks], [*breaks, len(run)], strict=True):
             for term, first, last in self.numbers.read([token.term for token in run[low:high]]):
@@ -94,7 +95,7 @@ class Profile:
         folded = fold(written)
         return (folded,) if folded[:1].isdigit() else tuple(self._respell(folded).replace("'", "").split())
 
-    def _find_said(self, written: str) -> tuple[str, ...]:
+    def _find_spoken_words(self, written: str) -> tuple[str, ...]:
         if written[0].isdigit():
             return tuple(
                 word for part in re.findall(r"\d+", self._ungrouped(written)) for word in self.numbers.written(part)
@@ -118,7 +119,9 @@ class Profile:
         return (*terms, *self.words(point), *re.findall(r"\d", fraction)) if fraction else tuple(terms)
 
     def _find_stem(self, term: str) -> str:
-        return STOP + term if term in self.stop_words else term if term[0].isdigit() else self._stemmer(term)
+        if term in self.stop_words:
+            return STOP + term
+        return term if term[0].isdigit() else self._stemmer(term)
 
     @cached_property
     def _stemmer(self) -> Callable[[str], str]:
@@ -126,11 +129,11 @@ class Profile:
             return Stemmer.Stemmer(self.code, 0).stemWord
         return rewriter(self._settings["stems"])
 
-    def _find_sound(self, term: str) -> bytes:
-        """A rough pronunciation, one ASCII letter a sound. Other scripts are transliterated first."""
+    def _find_phonetic_key(self, term: str) -> bytes:
+        """A rough pronunciation, with one ASCII letter for each phone. Other scripts are transliterated first."""
         words = self.numbers.spoken(term) if term[0].isdigit() else [term]
-        sounds = "".join(self._pronounce(re.sub("[^a-z0-9]", "", anyascii(word).lower())) for word in words)
-        return _DOUBLED.sub(r"\1", sounds).encode("ascii", "ignore")
+        phones = "".join(self._pronounce(re.sub("[^a-z0-9]", "", anyascii(word).lower())) for word in words)
+        return _DOUBLED.sub(r"\1", phones).encode("ascii", "ignore")
 
 
 def _has_stemmer(code: str) -> bool:
@@ -140,24 +143,27 @@ def _has_stemmer(code: str) -> bool:
 
 
 def described() -> list[str]:
-    """The languages that have a file of their own."""
+    """The codes of the languages that have a profile file, shipped or the user's."""
     return sorted({file.stem for folder in (_FOLDER, user_folder()) for file in folder.glob("*.toml")} - {GENERAL})
 
 
 @cache
 def settings(code: str) -> dict[str, Any]:
-    """The general profile's, then those of raadi's file for the language, then those of the user's."""
-    general, *own = (
+    """The general settings, overridden by raadi's file for the language and then by the user's."""
+    general, *specific = (
         tomllib.loads(file.read_text("utf-8"))
         for name in (GENERAL, code)
         if (file := _FOLDER / f"{name}.toml").is_file()
     )
-    return general | next(iter(own), {}) | read_users(code, general)
+    return general | next(iter(specific), {}) | read_user_settings(code, general)
 
 
 @cache
 def profile(code: str) -> Profile:
-    """Any code has a profile: the general one, with a stemmer and numbers where libraries know them."""
+    """Any code has a profile.
+
+    Without a file it is the general one, with Snowball's stemmer and CLDR's number words where they exist.
+    """
     return Profile(code, settings(code))
 
 

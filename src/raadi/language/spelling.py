@@ -1,4 +1,4 @@
-"""Words in any script, and the differences in writing that never matter to a search."""
+"""Tokenisation in any script, and folding of the differences in writing that a search should ignore."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"  # soft hyphens and joiners, which
 WORD = regex.compile(
     rf"{_LETTER}+(?:[\p{{M}}{_INVISIBLE}]+{_LETTER}*|[{_APOSTROPHES}]{_LETTER}+)*"
     rf"|\d+(?:[.,]\d+)*(?:[{_APOSTROPHES}]?(?i:s|st|nd|rd|th)\b)?"
-    rf"|[\p{{L}}&&[{_UNSPACED}]]\p{{M}}*"  # no spaces mark these words, so each sign is one
+    rf"|[\p{{L}}&&[{_UNSPACED}]]\p{{M}}*"  # these scripts have no spaces, so each character is a token
     r"|%",
     regex.V1,
 )
@@ -24,7 +24,7 @@ _STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'"))
 
 
 def fold(word: str) -> str:
-    """Without case or accents, with one kind of apostrophe, and with letters such as ø and ɗ made plain."""
+    """Remove case and accents, unify apostrophes, and turn letters such as ø and ɗ into ASCII."""
     word = word.translate(_STRAIGHT)
     if word.isascii():
         return word.lower()
@@ -33,7 +33,7 @@ def fold(word: str) -> str:
 
 
 def lower(word: str) -> str:
-    """One way of typing a word, with its accents and tone marks kept."""
+    """Lower case and NFC, with unified apostrophes. Unlike `fold`, it keeps accents and tone marks."""
     return unicodedata.normalize("NFC", word.lower().translate(_STRAIGHT | dict.fromkeys(map(ord, _INVISIBLE))))
 
 

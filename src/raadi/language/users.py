@@ -1,4 +1,4 @@
-"""A user's own profile of a language: one TOML file, checked before it is used."""
+"""Read and validate a user's TOML profile for a language."""
 
 import os
 import tomllib
@@ -15,7 +15,7 @@ def user_folder() -> Path:
     return Path(os.environ.get("RAADI_LANGUAGES") or platformdirs.user_data_path("raadi", False) / "languages")
 
 
-def read_users(code: str, general: dict[str, Any]) -> dict[str, Any]:
+def read_user_settings(code: str, general: dict[str, Any]) -> dict[str, Any]:
     """The settings in the user's file, if there is one. `general` shows which may be set, and their types."""
     file = user_folder() / f"{code}.toml"
     if not file.is_file():
@@ -24,21 +24,22 @@ def read_users(code: str, general: dict[str, Any]) -> dict[str, Any]:
 
     key = ""
     try:
-        own = tomllib.loads(str(from_path(file).best()).lstrip("\ufeff"))
-        for key, value in own.items():
+        overrides = tomllib.loads(str(from_path(file).best()).lstrip("\ufeff"))
+        for key, value in overrides.items():
             if key not in general:
                 raise ValueError(f"there is no such setting; choose from {', '.join(general)}")
             if isinstance(value, list) and isinstance(general[key], str):
-                value = own[key] = " ".join(value)
+                value = overrides[key] = " ".join(value)
             _check(key, value, general[key])
     except (TypeError, ValueError, IndexError, regex.error) as error:
-        raise RaadiError(f"{file}: {f'{key}: ' * bool(key)}{error}") from error
-    return own
+        where = f"{file}: {key}" if key else file
+        raise RaadiError(f"{where}: {error}") from error
+    return overrides
 
 
-def _check(key: str, value: Any, usual: Any) -> None:
-    if type(value) is not type(usual):
-        raise ValueError(f"it should be a {'text' if isinstance(usual, str) else type(usual).__name__}")
+def _check(key: str, value: Any, default: Any) -> None:
+    if type(value) is not type(default):
+        raise ValueError(f"it should be a {'text' if isinstance(default, str) else type(default).__name__}")
     if key in ("spelling", "stems", "sounds"):
         for rule in value:
             if not isinstance(rule, list) or len(rule) != 2:

@@ -26,7 +26,7 @@ def installed() -> list[str]:
 
 
 def folder_of(name: str) -> Path | None:
-    """Where a model is, if it is installed."""
+    """The folder of an installed model, or None."""
     return next(filter(_is_ready, (home() / name, SHIPPED / name)), None)
 
 
@@ -39,27 +39,32 @@ def default_for(language: str | None) -> str:
 
 
 def for_questions(used: Iterable[str], languages: Iterable[str]) -> list[str]:
-    """The recognisers for a spoken question: those that heard the tapes, which mishear a name in the same way."""
+    """Up to three recognisers for a spoken query.
+
+    Those that transcribed the archive come first, because they will misrecognise a name in the same way.
+    """
     names = [name for name in map(name_in, used) if name in MODELS or folder_of(name) or Path(name).is_dir()]
-    own = [BY_LANGUAGE[code] for code in languages if code in BY_LANGUAGE]
-    return list(dict.fromkeys([*names, *own] if names else map(default_for, [*languages] or [""])))[:3]
+    by_language = [BY_LANGUAGE[code] for code in languages if code in BY_LANGUAGE]
+    candidates = [*names, *by_language] if names else [default_for(code) for code in list(languages) or [""]]
+    return list(dict.fromkeys(candidates))[:3]
 
 
 def resolve(model: str | os.PathLike[str]) -> str:
-    """The one name under which a model is remembered: its own, or its folder's full path."""
+    """A model's canonical name: its short name if it is known or installed, or else its folder's absolute path."""
     text = os.fspath(model)
     short = text.rpartition("/")[2] if any(text == m.repository for m in MODELS.values()) else text
     is_folder = Path(text).expanduser().is_dir()
-    for name in () if is_folder and is_ctc(Path(text).expanduser()) else (short, f"whisper-{short}"):
-        if name in MODELS or name in installed():
-            return name
+    if not (is_folder and is_ctc(Path(text).expanduser())):
+        for name in (short, f"whisper-{short}"):
+            if name in MODELS or name in installed():
+                return name
     if is_folder:
         return str(Path(text).expanduser().resolve())
     raise UsageError(f"'{text}' is neither a folder nor a model that `raadi models` lists")
 
 
 def identity(model: str | Path) -> str:
-    """The name under which a model's work is kept. It changes when a folder is trained again."""
+    """The key that a model's transcripts are stored under. A CTC folder's has a checksum, so retraining changes it."""
     name = os.fspath(model)
     folder = Path(name)
     if not (folder.is_absolute() and is_ctc(folder)):
@@ -69,16 +74,18 @@ def identity(model: str | Path) -> str:
 
 
 def name_in(identity: str) -> str:
+    """The model's name in an `identity`, without the checksum."""
     return re.sub(r"#[0-9a-f]{8}$", "", identity)
 
 
 @cache
 def _checksum(*files: tuple[Path, int]) -> int:
+    """CRC-32 of the files. Each comes with its modification time, which only serves to invalidate the cache."""
     return reduce(lambda total, file: zlib.crc32(file[0].read_bytes(), total), files, 0)
 
 
 def fetch(model: str | os.PathLike[str], on_progress: OnProgress = quiet) -> Path:
-    """A folder that can be loaded. Only the first call for a name uses the network."""
+    """The model's folder, ready to load. It is downloaded and converted on the first call only."""
     name = resolve(model)
     folder = _load_folder(Path(name)) if Path(name).is_absolute() else folder_of(name)
     if not folder:
@@ -91,29 +98,29 @@ def fetch(model: str | os.PathLike[str], on_progress: OnProgress = quiet) -> Pat
 
 
 def encoder_named(name: str) -> str:
-    found = [each for each in (name, f"{name}-encoder", f"whisper-{name}-encoder") if each in ENCODERS]
-    if not found:
+    matches = [candidate for candidate in (name, f"{name}-encoder", f"whisper-{name}-encoder") if candidate in ENCODERS]
+    if not matches:
         raise UsageError(f"there is no encoder '{name}'; choose from {', '.join(ENCODERS)}")
-    return found[0]
+    return matches[0]
 
 
 def encoder_of(folder: Path, on_progress: OnProgress = quiet) -> Path:
-    """A trained model carries its encoder. One that ships names it, to stay small."""
-    own = folder / "encoder"
-    return own if own.is_dir() else fetch(encoder_named(Card.read(folder).encoder or ""), on_progress)
+    """The folder of a CTC model's encoder. A trained model has a copy; a shipped one only names it, to stay small."""
+    bundled = folder / "encoder"
+    return bundled if bundled.is_dir() else fetch(encoder_named(Card.read(folder).encoder or ""), on_progress)
 
 
 def import_folder(folder: Path, name: str | None = None) -> list[str]:
     """Install the model in `folder`, or each model in its subfolders, and return their names."""
-    found = [folder] if _holds_model(folder) else [f for f in sorted(folder.glob("[!.]*")) if _holds_model(f)]
-    if not found:
+    sources = [folder] if _holds_model(folder) else [f for f in sorted(folder.glob("[!.]*")) if _holds_model(f)]
+    if not sources:
         raise RaadiError(f"{folder} holds no model: expected model.safetensors, model.bin or model.onnx")
-    if name and (len(found) > 1 or Path(name).name != name or name.startswith(".")):
+    if name and (len(sources) > 1 or Path(name).name != name or name.startswith(".")):
         raise UsageError("a name is one word, and can be given to one model only")
-    names = [name or source.resolve().name for source in found]
-    for source, own in zip(found, names, strict=True):
-        if own not in installed():
-            _install(source, home() / own)
+    names = [name or source.resolve().name for source in sources]
+    for source, model_name in zip(sources, names, strict=True):
+        if model_name not in installed():
+            _install(source, home() / model_name)
     return names
 
 
@@ -155,7 +162,7 @@ def _install(source: Path, target: Path, layers: int | None = None) -> None:
     from raadi.models.conversion import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and renamed, so that an interrupted install is never taken for a model.
+    # Build in a temporary folder and rename, so that an interrupted install never looks complete.
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
         draft = Path(scratch, "model")
         if _is_ready(source):
@@ -165,5 +172,5 @@ def _install(source: Path, target: Path, layers: int | None = None) -> None:
         try:
             draft.rename(target)
         except OSError:
-            if not _is_ready(target):  # otherwise another process was first
+            if not _is_ready(target):  # otherwise another process installed it first
                 raise

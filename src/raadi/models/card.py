@@ -1,4 +1,4 @@
-"""What a CTC model's folder says of itself: raadi.json or, for a model from elsewhere, vocab.json."""
+"""A CTC model's metadata: raadi.json or, for a model exported from Hugging Face, vocab.json."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -13,26 +13,26 @@ FILE = "raadi.json"
 
 @dataclass(frozen=True)
 class Card:
-    labels: list[str]  # each output's text: nothing for the blank, and a leading space where a word begins
+    labels: list[str]  # the text of each CTC output: "" for the blank; a leading space starts a word
     language: str | None = None
-    encoder: str | None = None  # whose vectors the model takes; without one it takes samples at 16 kHz
+    encoder: str | None = None  # the encoder whose features are the input; if None, the input is samples at 16 kHz
     normalise: bool = True  # samples to zero mean and unit variance, as wav2vec2 models expect
-    training: dict[str, Any] = field(default_factory=dict)  # what it learned from, and its error rates
+    training: dict[str, Any] = field(default_factory=dict)  # the amount of training data, and the held-out error rates
     format: int = FORMAT
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            facts = _json(folder / FILE)
-            if facts.get("format", FORMAT) > FORMAT:
+            fields = _json(folder / FILE)
+            if fields.get("format", FORMAT) > FORMAT:
                 raise RaadiError(f"the model in {folder} is of a newer format: upgrade raadi")
-            if "labels" not in facts:
-                numbers = json.loads((folder / "vocab.json").read_bytes()) | _json(folder / "added_tokens.json")
-                facts["labels"] = list(map(_label, sorted(numbers, key=numbers.__getitem__)))
-                facts.setdefault("normalise", _json(folder / "preprocessor_config.json").get("do_normalize", True))
-            if "" not in facts["labels"]:
+            if "labels" not in fields:
+                token_ids = json.loads((folder / "vocab.json").read_bytes()) | _json(folder / "added_tokens.json")
+                fields["labels"] = list(map(_label, sorted(token_ids, key=token_ids.__getitem__)))
+                fields.setdefault("normalise", _json(folder / "preprocessor_config.json").get("do_normalize", True))
+            if "" not in fields["labels"]:
                 raise ValueError("none of its labels is a blank, such as <pad>")
-            return cls(**facts)
+            return cls(**fields)
         except (AttributeError, OSError, TypeError, ValueError) as error:
             raise RaadiError(f"the model in {folder} needs a sound {FILE} or vocab.json: {describe(error)}") from error
 

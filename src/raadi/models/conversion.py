@@ -44,7 +44,7 @@ def convert(source: Path, target: Path, encoder_layers: int | None = None) -> No
         target.mkdir()
         weights = _Weights(source / "model.safetensors")
         if encoder_layers:
-            # CTranslate2 wants a decoder too, so it gets the least that it accepts.
+            # CTranslate2 requires a decoder, so give it the smallest that it accepts.
             config |= {"encoder_layers": encoder_layers, "decoder_layers": 1, "vocab_size": 8}
             weights.tensors["model.decoder.embed_tokens.weight"] = weights.of("model.decoder.embed_tokens")[:8]
         else:
@@ -53,7 +53,7 @@ def convert(source: Path, target: Path, encoder_layers: int | None = None) -> No
     except (FileNotFoundError, KeyError, SafetensorError, TypeError, ValueError) as error:
         raise RaadiError(f"the model in {source} is incomplete or damaged: {error}") from error
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    # CTranslate2 knows a multilingual Whisper by its one empty token, which the tokenizer omits.
+    # CTranslate2 recognises a multilingual Whisper by its one empty token, which the tokenizer omits.
     spec.register_vocabulary([tokenizer.id_to_token(i) or "" for i in range(config["vocab_size"])])
     spec.validate()
     spec.optimize("int8")

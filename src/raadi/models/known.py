@@ -11,12 +11,14 @@ class Model:
     name: str
     repository: str
     megabytes: int  # to download
-    use: str  # with its speed against whisper-base, which does an hour of speech in 2 to 5 minutes on two cores
-    layers: int | None = None  # for an encoder alone: its upper layers serve Whisper's decoder, and hear letters worse
+    use: str  # shown to users; speeds are relative to whisper-base
+    # Encoder layers to keep: the top ones are specialised for Whisper's decoder, and give worse CTC features.
+    layers: int | None = None
 
 
 def _whisper(size: str, megabytes: int, use: str, layers: int | None = None) -> Model:
-    return Model(f"whisper-{size}{'-encoder' * bool(layers)}", f"openai/whisper-{size}", megabytes, use, layers)
+    name = f"whisper-{size}-encoder" if layers else f"whisper-{size}"
+    return Model(name, f"openai/whisper-{size}", megabytes, use, layers)
 
 
 MODELS = {
@@ -43,6 +45,6 @@ MODELS = {
 }
 ENCODERS = [name for name, model in MODELS.items() if model.layers]
 DEFAULT_RECOGNISER, FAST_RECOGNISER = "whisper-base", "whisper-tiny"
-BY_LANGUAGE = {"so": "somali"}  # where the default recogniser fails
+BY_LANGUAGE = {"so": "somali"}  # for languages that the default recogniser fails on
 ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
 DEFAULTS = (DEFAULT_RECOGNISER, ENGLISH_EMBEDDER)

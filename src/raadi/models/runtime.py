@@ -1,4 +1,4 @@
-"""Load a model into CTranslate2: on a CUDA GPU where one works, and otherwise on the processor."""
+"""Load a model into CTranslate2, on a CUDA GPU if one works and otherwise on the CPU."""
 
 import logging
 import os
@@ -10,15 +10,18 @@ import ctranslate2
 
 from raadi.errors import RaadiError, describe
 
-_broken: list[str] = []  # why the GPU failed, so that it is tried and reported once
+_gpu_errors: list[str] = []  # why the GPU failed, so that it is tried and reported once
 
 
 def has_gpu() -> bool:
-    return not _broken and ctranslate2.get_cuda_device_count() > 0
+    return not _gpu_errors and ctranslate2.get_cuda_device_count() > 0
 
 
 def load(kind: Any, folder: Path, workers: int, threads: int, probe: Callable[[Any], object], gpu: bool = True) -> Any:
-    """`probe` runs the model once: a missing CUDA library shows only then."""
+    """`kind` is a CTranslate2 model class.
+
+    `probe` must run the model once, since a missing CUDA library only fails at inference.
+    """
     # Without this cache each attention layer maps fresh memory, a third of the encoder's time. It needs 69 MB.
     os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "76")
     if gpu and has_gpu():
@@ -28,8 +31,8 @@ def load(kind: Any, folder: Path, workers: int, threads: int, probe: Callable[[A
             probe(model)
             return model
         except (RuntimeError, ValueError) as error:
-            _broken.append(describe(error))
-            logging.getLogger("raadi").warning("using the processor, since the GPU failed: %s", _broken[0])
+            _gpu_errors.append(describe(error))
+            logging.getLogger("raadi").warning("using the processor, since the GPU failed: %s", _gpu_errors[0])
     try:
         return kind(str(folder), "cpu", compute_type="int8", inter_threads=workers, intra_threads=threads)
     except (RuntimeError, ValueError) as error:

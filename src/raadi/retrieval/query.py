@@ -73,7 +73,7 @@ class Terms:
 
     @cached_property
     def sound(self) -> bytes:
-        return b"".join(map(self.profile.sound, self.all))
+        return b"".join(map(self.profile.phonetic_key, self.all))
 
 
 def analyse(text: str, snapshot: Snapshot) -> dict[str, Terms]:

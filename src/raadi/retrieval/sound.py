@@ -87,7 +87,7 @@ def in_each(snapshot: Snapshot, listen: Callable[[Shard], Places], shards: Seque
 
 
 def sound_of(language: Profile, terms: Sequence[str]) -> bytes:
-    return _DOUBLED.sub(rb"\1", b"".join(map(language.sound, terms)))
+    return _DOUBLED.sub(rb"\1", b"".join(map(language.phonetic_key, terms)))
 
 
 def _candidates(shard: Shard, sound: bytes, broadly: bool, most: int) -> np.ndarray:

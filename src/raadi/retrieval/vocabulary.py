@@ -1,4 +1,4 @@
-"""Let the archive's own words settle what a spoken question said."""
+"""Choose among the hypotheses for a spoken query, by the archive's vocabulary."""
 
 from collections.abc import Iterable
 from statistics import fmean
@@ -16,17 +16,17 @@ _UNSURE = 0.6  # probability below which a word may be respelled
 _SAME_SOUND = 0.92
 
 
-def settle(snapshot: Snapshot, hearings: Iterable[Transcript]) -> str:
-    """The hearing that fits the archive best, its doubtful words spelled as the archive spells them."""
+def select_hypothesis(snapshot: Snapshot, hypotheses: Iterable[Transcript]) -> str:
+    """The hypothesis that fits the archive best, its doubtful words spelled as the archive spells them."""
     best, best_score = None, 0.0
-    for hearing in hearings:
-        language = profile(hearing.language or GENERAL)
-        known = [_is_known(snapshot, language, word) for word in hearing.words]
+    for hypothesis in hypotheses:
+        language = profile(hypothesis.language or GENERAL)
+        known = [_is_known(snapshot, language, word) for word in hypothesis.words]
         if not known:
             continue
-        score = fmean(known) + fmean(word.probability for word in hearing.words)
+        score = fmean(known) + fmean(word.probability for word in hypothesis.words)
         if best is None or score > best_score:
-            best, best_score = (language, hearing.words, known), score
+            best, best_score = (language, hypothesis.words, known), score
         if fmean(known) >= _FITS:
             break
     if best is None:

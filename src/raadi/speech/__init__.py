@@ -1,1 +1,1 @@
-"""Audio to Transcript: voice detection, windows and recognisers."""
+"""Speech recognition: VAD, windowing, the Whisper and CTC recognisers, and n-gram language models."""

@@ -1,4 +1,4 @@
-"""Recognition on Dask distributed. Workers get the model and the sound from here, and need no disk in common."""
+"""Recognition on a Dask cluster. Workers are sent the model and the audio, so they need no shared disk."""
 
 import io
 import logging
@@ -24,21 +24,22 @@ try:
 except ImportError as error:
     raise RaadiError('--cluster needs raadi\'s "cluster" extra: in its folder, run pip install ".[cluster]"') from error
 
-_PATIENCE = 15  # seconds, for a scheduler to answer
+_CONNECT_TIMEOUT = 15  # seconds
 
 
 @cache
 def _home() -> tempfile.TemporaryDirectory[str]:
-    """A worker's own folder of models, which goes when the worker does."""
+    """A worker's temporary folder of models, removed when the worker exits."""
     return tempfile.TemporaryDirectory(prefix="raadi-")
 
 
 def _on_worker(task: Callable[..., Any], model: Path, threads: int, *arguments: Any) -> Any:
+    """Run a task with the worker's own model folder and thread count, in place of the coordinator's."""
     return task(Path(_home().name) / model, distributed.get_worker().state.nthreads, *arguments)
 
 
-class _Model(distributed.WorkerPlugin):
-    """The scheduler gives it to every worker, also to those that join later."""
+class _ModelPlugin(distributed.WorkerPlugin):
+    """Unpacks a model. The scheduler runs it on every worker, including those that join later."""
 
     idempotent = True
 
@@ -50,7 +51,7 @@ class _Model(distributed.WorkerPlugin):
             files.extractall(_home().name, filter="data")
 
 
-class _Remote(Executor):
+class DaskWorkers(Executor):
     def __init__(self, client: Any) -> None:
         self.executor: Executor = self
         self.batch, self._client, self._inner = BATCH, client, client.get_executor(pure=False, retries=3)
@@ -63,7 +64,7 @@ class _Remote(Executor):
         self._inner.shutdown(wait=False)
 
     def capacity(self) -> int:
-        """Twice the threads, so that none idles while its next batch travels."""
+        """Twice the cluster's threads, so that none is idle while its next batch is in transit."""
         return 2 * max(sum(self._client.nthreads().values()), 1)
 
     def place(self, model: Path) -> tuple[Path, int]:
@@ -78,23 +79,22 @@ class _Remote(Executor):
             with tarfile.open(fileobj=packed, mode="w", dereference=True) as bundle:
                 for name, file in files.items():
                     bundle.add(file, (folder / name).as_posix())
-            self._client.register_plugin(_Model(f"raadi-{checksum:08x}", packed.getvalue()))
+            self._client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", packed.getvalue()))
             self._placed[model] = folder
         return self._placed[model], 1
 
 
 @contextmanager
-def connect(address: str) -> Iterator[_Remote]:
-    """TLS is set up as for any Dask client, in its configuration."""
-    if not re.fullmatch(r"((tcp|tls)://)?\S+:\d{1,5}", address) or address.count("/") != 2 * address.startswith(
-        ("tcp:", "tls:")
-    ):
+def connect(address: str) -> Iterator[DaskWorkers]:
+    """Connect to a Dask scheduler. TLS comes from Dask's own configuration."""
+    slashes = 2 if address.startswith(("tcp:", "tls:")) else 0
+    if not re.fullmatch(r"((tcp|tls)://)?\S+:\d{1,5}", address) or address.count("/") != slashes:
         raise UsageError(f"'{address}' is not a scheduler's address, such as tcp://127.0.0.1:8786")
     try:
-        client: Any = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, TypeError, ValueError, RuntimeError) as error:
         raise RaadiError(f"no Dask scheduler answers at {address}: {describe(error)}") from error
-    remote = _Remote(client)
+    remote = DaskWorkers(client)
     try:
         if not client.nthreads():
             logging.getLogger("raadi").warning("waiting for workers to join %s", address)

@@ -13,7 +13,7 @@ from raadi.language import GENERAL, profile
 from raadi.models.card import Card
 from raadi.records import Segment
 from raadi.speech.beam import BeamSearch
-from raadi.speech.encoder import PIECE, Encoder
+from raadi.speech.encoder import CHUNK_SECONDS, Encoder
 from raadi.speech.lm import model_in
 from raadi.speech.windows import Window
 from raadi.speech.wording import sentences, without_loops
@@ -36,27 +36,27 @@ class Ctc:
         language = self.card.language or next(iter(languages), GENERAL)
         segments: list[Segment] = []
         for window in windows:
-            scores = self.scores(window)
-            words = self._search.decode(scores, window.seconds / len(scores))
+            log_probs = self.log_probs(window)
+            words = self._search.decode(log_probs, window.seconds / len(log_probs))
             segments += sentences(without_loops(words), window, language)
         return segments
 
-    def scores(self, window: Window) -> np.ndarray:
-        """The log probability of each label, a row a frame."""
-        if window.seconds > PIECE:
-            share = 1 / np.ceil(window.seconds / PIECE)
-            cut = window.pause(0.7 * share, min(1.3 * share, PIECE / window.seconds))
-            return np.concatenate([self.scores(window[:cut]), self.scores(window[cut:])])
+    def log_probs(self, window: Window) -> np.ndarray:
+        """The log-prob of each label, one row for each frame. A long window is split at pauses."""
+        if window.seconds > CHUNK_SECONDS:
+            share = 1 / np.ceil(window.seconds / CHUNK_SECONDS)
+            cut = window.pause(0.7 * share, min(1.3 * share, CHUNK_SECONDS / window.seconds))
+            return np.concatenate([self.log_probs(window[:cut]), self.log_probs(window[cut:])])
         samples = window.samples.astype(np.float32)
         if self._encoder:
-            heard = self._encoder.exact(samples)
-            given = np.pad(heard, ((0, len(heard) % 2), (0, 0)))  # the head takes frames in pairs
+            features = self._encoder.exact(samples)
+            padded = np.pad(features, ((0, len(features) % 2), (0, 0)))  # the head takes frames in pairs
         else:
-            heard = given = (samples - samples.mean()) / (samples.std() + 1e-7) if self.card.normalise else samples
-        sound, *masks = self._session.get_inputs()
-        inputs = {sound.name: given[None]} | {mask.name: np.ones((1, len(given)), np.int64) for mask in masks}
+            features = padded = (samples - samples.mean()) / (samples.std() + 1e-7) if self.card.normalise else samples
+        audio_input, *masks = self._session.get_inputs()
+        inputs = {audio_input.name: padded[None]} | {mask.name: np.ones((1, len(padded)), np.int64) for mask in masks}
         try:
-            logits = self._session.run(None, inputs)[0][0][: len(heard)]
+            logits = self._session.run(None, inputs)[0][0][: len(features)]
         except Exception as error:
             raise RaadiError(f"the model does not take sound as (batch, samples): {describe(error)}") from error
         if logits.shape[1:] != (len(self.card.labels),):

@@ -1,4 +1,4 @@
-"""Whisper's encoder: samples to one vector for every 20 ms."""
+"""Whisper's encoder: samples to one feature vector for every 20 ms."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from raadi.readers.audio import RATE
 
 STEP = 0.02  # seconds between outputs
 HOP = round(STEP * RATE)
-PIECE = 10  # seconds encoded at a time for a CTC head: attention costs little there, and context still helps
+CHUNK_SECONDS = 10  # encoded at a time for a CTC head: long enough for context, short enough for cheap attention
 
 
 class Encoder:
@@ -23,20 +23,20 @@ class Encoder:
 
         self.model = runtime.load(ctranslate2.models.Whisper, folder, workers, threads, probe)
         self._mel = FeatureExtractor(feature_size=self.model.n_mels)
-        # A dense product would wake BLAS threads, which then spin on the cores that the model needs.
+        # A dense product would start BLAS threads, which then busy-wait on the cores that the model needs.
         self._mel.mel_filters = csr_array(self._mel.mel_filters)
 
-    def padded(self, sounds: Sequence[np.ndarray], length: int) -> np.ndarray:
-        """Each sound with silence after it, to `length` samples."""
-        features = np.array([self._mel(np.pad(sound, (0, length - len(sound))), padding=0) for sound in sounds])
-        # On a processor a batch is no faster, and takes far more memory.
+    def padded(self, clips: Sequence[np.ndarray], length: int) -> np.ndarray:
+        """Encode the clips, each padded with silence to `length` samples."""
+        features = np.array([self._mel(np.pad(samples, (0, length - len(samples))), padding=0) for samples in clips])
+        # On a CPU, batching is no faster and takes far more memory.
         batches = [features] if self.model.device == "cuda" else features[:, None]
         return np.concatenate([runtime.to_numpy(self.model.encode(view(batch))) for batch in batches])
 
-    def exact(self, sound: np.ndarray) -> np.ndarray:
-        """Only the vectors of the sound itself, which may last 29.5 seconds."""
-        steps = -(-len(sound) // HOP)
-        return self.padded([sound], min(steps + 25, 1500) * HOP)[0, :steps]
+    def exact(self, samples: np.ndarray) -> np.ndarray:
+        """Encode a clip of up to 29.5 seconds, and drop the frames of its padding."""
+        steps = -(-len(samples) // HOP)
+        return self.padded([samples], min(steps + 25, 1500) * HOP)[0, :steps]
 
 
 def view(array: np.ndarray) -> ctranslate2.StorageView:

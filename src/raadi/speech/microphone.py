@@ -9,7 +9,7 @@ from raadi.errors import RaadiError
 from raadi.readers.audio import RATE
 from raadi.speech.voice import FRAME, FRAME_SECONDS, detect
 
-_PATIENCE, _PAUSE, _LONGEST = 8.0, 1.0, 25.0  # seconds: before speech, after it, and in all
+_START_TIMEOUT, _END_PAUSE, _MAX_SECONDS = 8.0, 1.0, 25.0  # seconds: before speech, after it, and in all
 _FRAMES_AT_ONCE = 8
 
 
@@ -30,12 +30,13 @@ def record(on_ready: Callable[[], None]) -> np.ndarray:
 
 
 def until_pause(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    heard, now, deadline = [np.empty(0, np.float32)], 0.0, _PATIENCE
+    """Endpointing by VAD: the samples up to the first pause after speech, or up to a time limit."""
+    recorded, now, deadline = [np.empty(0, np.float32)], 0.0, _START_TIMEOUT
     for frames, probabilities in detect(blocks, _FRAMES_AT_ONCE):
-        heard.append(frames.ravel())
+        recorded.append(frames.ravel())
         now += len(frames) * FRAME_SECONDS
         if probabilities.mean() > 0.5:
-            deadline = min(now + _PAUSE, _LONGEST)
+            deadline = min(now + _END_PAUSE, _MAX_SECONDS)
         if now >= deadline:
             break
-    return np.concatenate(heard)
+    return np.concatenate(recorded)

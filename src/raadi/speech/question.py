@@ -1,4 +1,4 @@
-"""Hear a spoken question."""
+"""Recognise a spoken query."""
 
 import io
 import os
@@ -14,21 +14,26 @@ from raadi.records import Transcript
 from raadi.speech.recogniser import Recogniser, knows
 from raadi.speech.windows import windows
 
-MOST_SECONDS = 60
-_OTHER_LANGUAGES = 2  # tried when the first hearing does not fit the archive
+MAX_SECONDS = 60
+_MAX_OTHER_LANGUAGES = 2  # tried when the first hypothesis does not fit the archive
 
 Voice = str | os.PathLike[str] | bytes | IO[bytes] | np.ndarray
 
 
-def hearings(voice: Voice, recognisers: Iterable[Recogniser], languages: Sequence[str]) -> Iterator[Transcript]:
-    """The question in the likeliest of these languages and then, while asked, in others and by other recognisers."""
+def hypotheses(voice: Voice, recognisers: Iterable[Recogniser], languages: Sequence[str]) -> Iterator[Transcript]:
+    """Transcripts of the query, computed lazily so that the caller can stop at a good one.
+
+    Each recogniser tries the most probable of `languages`, and then others.
+    """
     with about(voice if isinstance(voice, str | os.PathLike) else "the spoken question"):
         speech = list(windows(_limited(_blocks(voice))))
-    for recogniser in recognisers if speech else ():
+    if not speech:
+        return
+    for recogniser in recognisers:
         known = [language for language in languages if knows(recogniser, language)]
         first = Transcript(tuple(recogniser.recognise(speech, known, timed=False)))
         yield first
-        for language in [language for language in known if language != first.language][:_OTHER_LANGUAGES]:
+        for language in [language for language in known if language != first.language][:_MAX_OTHER_LANGUAGES]:
             yield Transcript(tuple(recogniser.recognise(speech, [language], timed=False)))
 
 
@@ -44,6 +49,6 @@ def _limited(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     samples = 0
     for block in blocks:
         samples += len(block)
-        if samples > MOST_SECONDS * RATE:
-            raise UnreadableError(f"a spoken question may last at most {MOST_SECONDS} seconds")
+        if samples > MAX_SECONDS * RATE:
+            raise UnreadableError(f"a spoken question may last at most {MAX_SECONDS} seconds")
         yield block

@@ -1,4 +1,4 @@
-"""What a recogniser is, and how one is loaded."""
+"""The recogniser interface, and a cached loader."""
 
 import threading
 from collections.abc import Collection, Sequence
@@ -15,12 +15,12 @@ from raadi.speech.windows import Window
 class Recogniser(Protocol):
     @property
     def languages(self) -> Collection[str]:
-        """Empty if it does not say."""
+        """The codes of the languages that it supports; empty if the model does not declare any."""
 
     def recognise(self, windows: Sequence[Window], languages: Sequence[str], timed: bool = True) -> list[Segment]:
-        """Words, each stretch in one of `languages`, or in any if none is given.
+        """Transcribe the windows. Each segment is in one of `languages`, or in any language if that is empty.
 
-        Unless `timed`, their times may be guesses, and their probabilities those of the whole window.
+        With `timed=False`, word times may be estimates, and word probabilities may be the window's mean.
         """
 
 
@@ -32,14 +32,14 @@ _loading = threading.Lock()
 
 
 def load(folder: Path, workers: int = 1) -> Recogniser:
-    """One copy of the weights a process, serving `workers` threads that share the cores."""
+    """Load a model once for the process. `workers` threads share its weights and divide the cores."""
     with _loading:
         return _load(folder, workers, models.identity(folder))
 
 
 @lru_cache(4)
 def _load(folder: Path, workers: int, identity: str) -> Recogniser:
-    """`identity` tells a model from the one that was trained into the same folder before."""
+    """`identity` is only a cache key: it changes when a model is retrained into the same folder."""
     from raadi.speech.ctc import Ctc
     from raadi.speech.whisper import Whisper
 

@@ -1,4 +1,4 @@
-"""Keep every core recognising, across files, and hand the results back in order."""
+"""Transcribe many files in parallel batches, and yield the results in order."""
 
 import logging
 from collections import deque
@@ -24,12 +24,12 @@ class Job:
     path: Path
     model: Path
     language: str | None = None
-    heard_until: float = 0.0  # where an earlier run stopped
+    heard_until: float = 0.0  # seconds already transcribed by an earlier run
 
 
 @dataclass(frozen=True)
 class Part:
-    """The next stretch of a job's transcript. A job ends with a part that is `last`."""
+    """The next stretch of a job's transcript. A job's final part has `last` set."""
 
     job: Job
     until: float
@@ -43,11 +43,12 @@ _Pending = tuple[Part, Future[list[Segment]] | None]
 
 
 def run(jobs: Iterable[Job], cluster: str | None = None) -> Iterator[Part]:
+    """Each job's parts in order, recognised locally or on the Dask scheduler at the address `cluster`."""
     pending: deque[_Pending] = deque()
     with workers(cluster) as pool:
         for job in jobs:
-            for each in _submit(pool, job):
-                pending.append(each)
+            for submitted in _submit(pool, job):
+                pending.append(submitted)
                 yield from _make_room(pending, pool.capacity())
         while pending:
             yield _result(*pending.popleft())
@@ -56,7 +57,7 @@ def run(jobs: Iterable[Job], cluster: str | None = None) -> Iterator[Part]:
 def transcribe(
     path: str | PathLike[str], *, language: str | None = None, model: str | PathLike[str] | None = None
 ) -> Transcript:
-    """What one recording says, with no archive."""
+    """Transcribe one recording, without an archive."""
     (result,) = transcribe_all([Path(path)], language, model)
     if isinstance(result, UnreadableError):
         raise result
@@ -69,7 +70,7 @@ def transcribe_all(
     model: str | PathLike[str] | None,
     on_progress: OnProgress = quiet,
 ) -> Iterator[Transcript | UnreadableError]:
-    """For each file in order, its transcript or why there is none."""
+    """For each file in order, its transcript or its error."""
     code = language_code(language or AUTO)
     durations = []
     for path in paths:
@@ -78,33 +79,36 @@ def transcribe_all(
         except (UnreadableError, OSError):
             durations.append(0.0)  # reported when its turn comes
     folder = models.fetch(model or models.default_for(code), on_progress)
-    segments, before, total = list[Segment](), 0.0, sum(durations)
+    segments, seconds_done, total = list[Segment](), 0.0, sum(durations)
     error: str | None = None
     on_progress(Progress("Transcribing", 0, total))
     for part in run(Job(path, folder, None if code == AUTO else code) for path in paths):
         segments.extend(part.segments)
         error = error or part.error
-        on_progress(Progress("Transcribing", min(before + part.until, total), total, part.job.path.name))
+        on_progress(Progress("Transcribing", min(seconds_done + part.until, total), total, part.job.path.name))
         if part.last:
             if part.note:
                 logging.getLogger("raadi").warning("%s: %s", part.job.path, part.note)
             yield (UnreadableError(f"{part.job.path}: {error}") if error else Transcript(in_order(segments)))
-            error, segments, before = None, [], before + durations.pop(0)
+            error, segments, seconds_done = None, [], seconds_done + durations.pop(0)
 
 
 def _submit(pool: Workers, job: Job) -> Iterator[_Pending]:
     try:
         audio, model = Audio(job.path), pool.place(job.model)
-        unheard = (window for window in windows_of(audio) if window.end > job.heard_until)
-        for batch in _batches(unheard, pool.batch):
+        remaining = (window for window in windows_of(audio) if window.end > job.heard_until)
+        for batch in _batches(remaining, pool.batch):
             yield Part(job, batch[-1].end), pool.executor.submit(recognise, *model, batch, job.language)
-        yield Part(job, audio.seconds_read, last=True, note=_losses(audio)), None
+        yield Part(job, audio.seconds_read, last=True, note=_gap_note(audio)), None
     except (UnreadableError, OSError) as error:
         yield Part(job, job.heard_until, last=True, error=describe(error)), None
 
 
 def _make_room(pending: deque[_Pending], capacity: int) -> Iterator[Part]:
-    """Any batch that ends makes room, though results are handed on in order, and only so many may wait their turn."""
+    """Yield finished parts in order, and block until another batch may be submitted.
+
+    Any finished batch frees a slot. Results that wait behind a slow batch are capped at four times the capacity.
+    """
     while pending:
         running = [future for _, future in pending if future and not future.done()]
         if pending[0][1] not in running or len(pending) > 4 * capacity:
@@ -122,21 +126,24 @@ def _result(part: Part, future: Future[list[Segment]] | None) -> Part:
         return replace(part, error=describe(error))
 
 
-def _losses(audio: Audio) -> str | None:
+def _gap_note(audio: Audio) -> str | None:
+    if not audio.gaps:
+        return None
     gaps = ", ".join(f"{clock(start)}–{clock(end)}" for start, end in audio.gaps[:10])
-    return f"no sound could be decoded at {gaps}{' and later' * (len(audio.gaps) > 10)}" if gaps else None
+    more = " and later" if len(audio.gaps) > 10 else ""
+    return f"no sound could be decoded at {gaps}{more}"
 
 
 def _batches(stream: Iterable[Window], size: int) -> Iterator[list[Window]]:
-    """No window is left alone at the end: a brief one takes its language from the others."""
-    held: list[Window] = []
+    """Batches of `size`, but never one window alone at the end: a short one needs the others for language ID."""
+    buffer: list[Window] = []
     for window in stream:
-        held.append(window)
-        if len(held) == size + 2:
-            yield held[:size]
-            held = held[size:]
-    if len(held) > size:
-        yield held[:-2]
-        held = held[-2:]
-    if held:
-        yield held
+        buffer.append(window)
+        if len(buffer) == size + 2:
+            yield buffer[:size]
+            buffer = buffer[size:]
+    if len(buffer) > size:
+        yield buffer[:-2]
+        buffer = buffer[-2:]
+    if buffer:
+        yield buffer

@@ -18,21 +18,22 @@ from raadi.speech.respelling import Respeller
 from raadi.speech.windows import Window
 from raadi.speech.wording import sentences, split_words, without_loops
 
-_LONGEST, _SHORTEST = 30, 10  # seconds the encoder is given; below ten, errors rise steeply
-_TOKENS_A_SECOND = 14  # more than any speech needs: what goes past it is a loop
-_SKIPPED = 2.5  # seconds of speech under one word, which show that its neighbours were left out
-_SPLITS = 2  # how many times over a doubtful window is halved and heard again
-_SURE, _UNSURE = 0.98, 0.5  # of a window's language: no need to look closer; no better than its neighbours
-_PART = 5  # seconds in which we look for another language inside a window
+_MAX_INPUT, _MIN_INPUT = 30, 10  # seconds of encoder input; below ten, errors rise steeply
+_MAX_TOKEN_RATE = 14  # tokens a second: more than any speech needs, so only a repetition loop reaches it
+_MAX_WORD_SECONDS = 2.5  # a word that spans more speech than this means that its neighbours were deleted
+_MAX_SPLITS = 2  # how many times a suspect window is split and decoded again
+_LANGUAGE_CERTAIN = 0.98  # above this probability, a window is not searched for a change of language
+_LANGUAGE_UNCERTAIN = 0.5  # below this, a window takes the language of its batch
+_PART_SECONDS = 5  # the resolution of the search for a change of language inside a window
 
-_Odds = dict[str, float]
+_LanguageProbs = dict[str, float]
 
 
 class Whisper:
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         self._encoder, self._tokenizer = Encoder(folder, workers, threads), tokenizer_in(folder)
         self._model = self._encoder.model
-        self._foreign, self._respeller = cache(self._find_foreign), cache(_respeller)
+        self._suppressed, self._respeller = cache(self._tokens_outside_alphabet), cache(_respeller)
         self._end = self._id("endoftext")
         tags = range(self._id("startoftranscript") + 1, self._id("translate"))
         self.languages = (
@@ -42,83 +43,93 @@ class Whisper:
         )
 
     def recognise(self, windows: Sequence[Window], languages: Sequence[str], timed: bool = True) -> list[Segment]:
-        return list(self._recognise(windows, languages or self.languages, _SPLITS, Counter(), timed))
+        return list(self._recognise(windows, languages or self.languages, _MAX_SPLITS, Counter(), timed))
 
     def _recognise(
-        self, windows: Sequence[Window], allowed: Sequence[str], splits: int, around: Counter[str], timed: bool
+        self, windows: Sequence[Window], allowed: Sequence[str], splits: int, batch_probs: Counter[str], timed: bool
     ) -> Iterator[Segment]:
-        # Twice the speech: with less padding than that, Whisper misses the end and loops.
-        seconds = int(np.clip(2 * max(window.seconds for window in windows), _SHORTEST, _LONGEST))
+        """A window with a change of language, deleted words or a loop is split at a pause and decoded again."""
+        # Pad to twice the speech's length: with less, Whisper misses the end and loops.
+        seconds = int(np.clip(2 * max(window.seconds for window in windows), _MIN_INPUT, _MAX_INPUT))
         encoded = self._encoder.padded([window.samples for window in windows], seconds * RATE)
-        odds = self._detect(encoded, allowed)
-        for window, own in zip(windows, odds, strict=True):
-            around = around + Counter({code: p * window.seconds for code, p in own.items()})
-        languages = [_best(own if max(own.values()) > _UNSURE else around) for own in odds]
-        heard = self._decode(encoded, languages, max(window.seconds for window in windows))
+        language_probs = self._detect_language(encoded, allowed)
+        for window, probs in zip(windows, language_probs, strict=True):
+            batch_probs = batch_probs + Counter({code: p * window.seconds for code, p in probs.items()})
+        languages = [
+            _argmax(probs if max(probs.values()) > _LANGUAGE_UNCERTAIN else batch_probs) for probs in language_probs
+        ]
+        hypotheses = self._decode(encoded, languages, max(window.seconds for window in windows))
 
-        for window, states, own, language, (tokens, sure) in zip(windows, encoded, odds, languages, heard, strict=True):
+        for window, states, probs, language, (tokens, confidence) in zip(
+            windows, encoded, language_probs, languages, hypotheses, strict=True
+        ):
             if timed and tokens:
                 words = self._align(states, tokens, language, window)
             else:
                 starts = np.linspace(0, window.seconds, len(tokens) + 1).tolist()
-                words = split_words(self._tokenizer, tokens, starts, [sure] * len(tokens), language)
+                words = split_words(self._tokenizer, tokens, starts, [confidence] * len(tokens), language)
             clean = without_loops(words)
             cut = None
-            if splits and window.seconds > _PART:
-                if own[language] < _SURE:
+            if splits and window.seconds > _PART_SECONDS:
+                if probs[language] < _LANGUAGE_CERTAIN:
                     cut = self._language_change(window, states, language, allowed)
-                skipped = any(window.speech_between(word.start, word.end) > _SKIPPED for word in words)
+                skipped = any(window.speech_between(word.start, word.end) > _MAX_WORD_SECONDS for word in words)
                 if cut is None and (skipped or len(clean) < len(words)):
                     cut = window.pause(0.3, 0.7)
             if cut:
-                yield from self._recognise([window[:cut], window[cut:]], allowed, splits - 1, around, timed)
+                yield from self._recognise([window[:cut], window[cut:]], allowed, splits - 1, batch_probs, timed)
             else:
                 yield from sentences(self._respeller(language)(clean), window, language)
 
-    def _detect(self, encoded: np.ndarray, allowed: Sequence[str]) -> list[_Odds]:
+    def _detect_language(self, encoded: np.ndarray, allowed: Sequence[str]) -> list[_LanguageProbs]:
+        """For each window, the probability of each allowed language."""
         if len(allowed) == 1:
             return [{allowed[0]: 1.0}] * len(encoded)
-        odds = []
+        language_probs = []
         for states in encoded:
-            own = {tag[2:-2]: p + 1e-9 for tag, p in self._model.detect_language(view(states[None]))[0]}
-            total = sum(own[code] for code in allowed)
-            odds.append({code: own[code] / total for code in allowed})
-        return odds
+            probs = {tag[2:-2]: p + 1e-9 for tag, p in self._model.detect_language(view(states[None]))[0]}
+            total = sum(probs[code] for code in allowed)
+            language_probs.append({code: probs[code] / total for code in allowed})
+        return language_probs
 
     def _language_change(self, window: Window, states: np.ndarray, language: str, allowed: Sequence[str]) -> int | None:
-        """Where to cut a window that is surely in its language in one part and surely not in another."""
-        parts = int(window.seconds / _PART)
+        """The frame at which to cut a window that is clearly in `language` in one part and clearly not in another."""
+        parts = int(window.seconds / _PART_SECONDS)
         if parts < 2:
             return None
         steps = int(window.seconds / STEP) // parts
-        odds = self._detect(states[: parts * steps].reshape(parts, steps, -1), allowed)
-        own = np.array([part[language] for part in odds])
-        if own.max() < 0.9 or own.min() > 0.1:
+        language_probs = self._detect_language(states[: parts * steps].reshape(parts, steps, -1), allowed)
+        probs = np.array([part[language] for part in language_probs])
+        if probs.max() < 0.9 or probs.min() > 0.1:
             return None
-        border = 1 + int(np.abs(np.cumsum(own - own.mean())[:-1]).argmax())
+        # The change point is where the cumulative sum of deviations from the mean peaks.
+        border = 1 + int(np.abs(np.cumsum(probs - probs.mean())[:-1]).argmax())
         return window.pause((border - 0.6) / parts, (border + 0.6) / parts)
 
     def _decode(self, encoded: np.ndarray, languages: list[str], seconds: float) -> list[tuple[list[int], float]]:
-        """For each window, its tokens and their mean probability."""
+        """Greedy decoding. For each window, its tokens and the geometric mean of their probabilities."""
         results = self._model.generate(
             view(encoded),
             [[*self._prompt(language), self._id("notimestamps")] for language in languages],
             beam_size=1,
-            max_length=min(448, 2 * int(_TOKENS_A_SECOND * (seconds + 2))),  # CTranslate2 halves it
-            suppress_tokens=[-1, *self._foreign(languages[0])] if len(set(languages)) == 1 else [-1],
+            max_length=min(448, 2 * int(_MAX_TOKEN_RATE * (seconds + 2))),  # CTranslate2 halves it
+            suppress_tokens=[-1, *self._suppressed(languages[0])] if len(set(languages)) == 1 else [-1],
             return_scores=True,
             return_no_speech_prob=True,
         )
-        return [
-            # Whisper's own test for text invented over noise.
-            ([], 0)
-            if r.no_speech_prob > 0.6 and r.scores[0] < -1
-            else ([t for t in r.sequences_ids[0] if t < self._end], math.exp(r.scores[0]))
-            for r in results
-        ]
+        hypotheses: list[tuple[list[int], float]] = []
+        for result in results:
+            mean_log_prob = result.scores[0]
+            # The test for hallucination over non-speech from Radford et al. (2022).
+            if result.no_speech_prob > 0.6 and mean_log_prob < -1:
+                hypotheses.append(([], 0))
+            else:
+                tokens = [token for token in result.sequences_ids[0] if token < self._end]
+                hypotheses.append((tokens, math.exp(mean_log_prob)))
+        return hypotheses
 
     def _align(self, states: np.ndarray, tokens: list[int], language: str, window: Window) -> list[Word]:
-        """Words with their times in the window."""
+        """Words with their times in the window, by forced alignment (DTW on the cross-attention)."""
         mel_frames = 2 * round(window.seconds / STEP)
         result = self._model.align(
             view(states[None]), self._prompt(language), [tokens], mel_frames, median_filter_width=1
@@ -127,13 +138,13 @@ class Whisper:
         starts = path[np.unique(path[:, 0], return_index=True)[1], 1] * STEP
         return split_words(self._tokenizer, tokens, starts.tolist(), result.text_token_probs, language)
 
-    def _find_foreign(self, language: str) -> list[int]:
-        """The tokens that write other letters than the language's alphabet has."""
+    def _tokens_outside_alphabet(self, language: str) -> list[int]:
+        """The tokens to suppress, because they hold letters that the language's alphabet lacks."""
         if not (alphabet := profile(language).alphabet):
             return []
-        allowed = {*alphabet, *alphabet.upper(), *" .,?!-%’0123456789"} | (
-            {"\ufffd"} if not alphabet.isascii() else set()
-        )
+        allowed = {*alphabet, *alphabet.upper(), *" .,?!-%’0123456789"}
+        if not alphabet.isascii():
+            allowed.add("\ufffd")  # how a token decodes if it holds part of a multi-byte letter
         texts = self._tokenizer.decode_batch([[token] for token in range(self._end)])
         return [token for token, text in enumerate(texts) if not allowed.issuperset(text)]
 
@@ -145,11 +156,11 @@ class Whisper:
         return self._tokenizer.encode(f"<|{tag}|>", add_special_tokens=False).ids[0]
 
 
-def _best(odds: _Odds | Counter[str]) -> str:
-    return max(odds, key=odds.__getitem__)
+def _argmax(probs: _LanguageProbs | Counter[str]) -> str:
+    return max(probs, key=probs.__getitem__)
 
 
 def _respeller(language: str) -> Callable[[Sequence[Word]], list[Word]]:
-    """For a language that raadi ships a language model of."""
+    """A spelling corrector if raadi ships an LM for the language; otherwise words pass through unchanged."""
     name = BY_LANGUAGE.get(language)
     return Respeller(SHIPPED / name, profile(language)) if name else list

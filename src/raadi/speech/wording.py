@@ -1,4 +1,4 @@
-"""From a recogniser's tokens to words and sentences."""
+"""Post-process a recogniser's output: group tokens into words, remove repetition loops, and form sentences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from raadi.sentences import group
 from raadi.speech.windows import Window
 
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
-_LOOP_REPEATS, _LOOP_PERIOD = 4, 30  # people say a thing three times; recognisers go on
+_LOOP_REPEATS, _LOOP_PERIOD = 4, 30  # people may repeat a phrase three times; more is a decoding loop
 
 
 def split_words(
@@ -31,7 +31,7 @@ def split_words(
 
     timed = []
     for pieces in words:
-        # Punctuation stands for the pause beside a word, and is no measure of how well it was heard.
+        # Punctuation is aligned to the pause beside a word, so it counts for neither its times nor its confidence.
         spoken = [piece for piece in pieces if any(map(str.isalnum, piece[0]))] or pieces
         first, last = spoken[0][1], spoken[-1][2]
         text = "".join(piece[0] for piece in pieces)
@@ -40,7 +40,7 @@ def split_words(
 
 
 def without_loops(words: Sequence[Word]) -> list[Word]:
-    """Keep one round of each phrase that repeats without end, and no word that is a loop in itself."""
+    """Keep one copy of each looping phrase, and drop any long word that is itself a loop, such as "hahaha..."."""
     keys = ["".join(filter(str.isalnum, word.text.casefold())) for word in words]
     kept, at = list[Word](), 0
     while at < len(words):
@@ -51,7 +51,7 @@ def without_loops(words: Sequence[Word]) -> list[Word]:
 
 
 def _loop(keys: list[str], at: int) -> tuple[int, int]:
-    """The period and the end of the loop that starts here; without one, a single word."""
+    """The period and the end of the loop that starts at `at`; (1, at + 1) if there is none."""
     for period in range(1, _LOOP_PERIOD + 1):
         end = at + period
         while end < len(keys) and keys[end] == keys[end - period]:
@@ -62,7 +62,7 @@ def _loop(keys: list[str], at: int) -> tuple[int, int]:
 
 
 def sentences(words: Sequence[Word], window: Window, language: str) -> Iterator[Segment]:
-    """Segments in the recording's time, from words in the window's."""
+    """Group a window's words into segments, with times in the recording."""
     located = (Word(word.text, *window.locate(word.start, word.end), word.probability) for word in words)
     tier = None if window.channel is None else f"channel {window.channel + 1}"
     segments = (replace(Segment.of(sentence, language), tier=tier) for sentence in group(located))

@@ -12,9 +12,9 @@ from raadi.records import Segment
 from raadi.speech.recogniser import knows, load
 from raadi.speech.windows import Window
 
-BATCH = 3  # windows decoded together: more gain little on a processor, and each holds 60 MB in whisper-base
+BATCH = 3  # windows decoded together: more gain little on a CPU, and each takes 60 MB in whisper-base
 _GPU_BATCH = 16
-_MOST_THREADS = 4  # beyond this each worker gets more cores instead, which bounds memory
+_MAX_THREADS = 4  # beyond this each worker gets more cores instead, which bounds memory
 
 
 class Workers(Protocol):
@@ -22,17 +22,17 @@ class Workers(Protocol):
     batch: int
 
     def capacity(self) -> int:
-        """How many batches may be under way."""
+        """How many batches may be in flight."""
 
     def place(self, model: Path) -> tuple[Path, int]:
-        """Make a model ready for them. Returns its folder as they see it, and how many threads share it."""
+        """Make a model available to the workers. Returns its folder as they see it, and how many threads share it."""
 
 
 class Local:
-    """Threads suffice: CTranslate2 releases the interpreter, and they share one copy of the weights."""
+    """A thread pool. CTranslate2 releases the GIL, and threads share one copy of the weights."""
 
     def __init__(self) -> None:
-        self._threads, self.batch = min(cores(), _MOST_THREADS), BATCH
+        self._threads, self.batch = min(cores(), _MAX_THREADS), BATCH
         self.executor: Executor = ThreadPoolExecutor(self._threads, "recogniser")
 
     def capacity(self) -> int:
@@ -42,7 +42,7 @@ class Local:
         from raadi.models.runtime import has_gpu
 
         if has_gpu():
-            load(model, self._threads)  # only this shows whether the GPU works
+            load(model, self._threads)  # only loading a model shows whether the GPU works
         self.batch = _GPU_BATCH if has_gpu() else BATCH
         return model, self._threads
 
@@ -63,6 +63,7 @@ def workers(cluster: str | None) -> Iterator[Workers]:
 
 
 def recognise(model: Path, threads: int, windows: Sequence[Window], language: str | None) -> list[Segment]:
+    """The task that a worker runs for one batch."""
     recogniser = load(model, threads)
     if language and not knows(recogniser, language):
         raise UnreadableError(f"{model.name} does not know the language '{language}'")

@@ -193,7 +193,7 @@ class ShardBuilder:
         return Postings.pack("root", keys, np.repeat(passages, counts), np.repeat(self._confidences, counts))
 
     def _by_sound(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
-        spoken = [self._profile.sound(term) for term in self._vocabulary]
+        spoken = [self._profile.phonetic_key(term) for term in self._vocabulary]
         lengths = np.array(list(map(len, spoken)))[terms]
         sounds = np.frombuffer(b"".join(map(spoken.__getitem__, self._terms)), np.uint8)
         owners = np.repeat(passages, lengths)

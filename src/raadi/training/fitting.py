@@ -13,10 +13,10 @@ from raadi.records import OnProgress, Progress
 from raadi.store.arrays import write_file
 from raadi.training.head import Head
 
-_EPOCHS, _LEAST_STEPS = 20, 1500  # unless given: little data needs more rounds
+_EPOCHS, _MIN_STEPS = 20, 1500  # by default; a small data set gets more epochs, to reach this many steps
 _BATCH = 2400  # frames: about a minute of speech
-_RATE, _GENTLE_RATE = 3e-3, 1e-3  # from nothing, and from a trained head
-_MASKED, _MASK = 0.2, 4  # share of the frames that is hidden, and in runs of how many
+_LEARNING_RATE, _FINE_TUNING_RATE = 3e-3, 1e-3  # from scratch, and from a trained head
+_MASK_SHARE, _MASK_FRAMES = 0.2, 4  # time masking, as in SpecAugment (Park et al., 2019)
 
 
 def fit(
@@ -32,11 +32,11 @@ def fit(
     torch.manual_seed(0)
     head = Head(torch.tensor(np.concatenate(copies[0][:: len(targets) // 300 + 1]), dtype=torch.float32), labels)
     if start:
-        head.adopt(start / "model.onnx")
+        head.load_onnx_weights(start / "model.onnx")
     head.to("cuda" if torch.cuda.is_available() else "cpu")
     batches = min(-(-sum(map(len, copies[0])) // _BATCH), len(targets))
-    epochs = epochs or max(_EPOCHS, min(_LEAST_STEPS // batches, 300) // (3 if start else 1))
-    rate = _GENTLE_RATE if start else _RATE
+    epochs = epochs or max(_EPOCHS, min(_MIN_STEPS // batches, 300) // (3 if start else 1))
+    rate = _FINE_TUNING_RATE if start else _LEARNING_RATE
     optimiser = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.05, fused=True)
 
     checkpoint, done = work / "checkpoint", 0
@@ -45,10 +45,11 @@ def fit(
         head.load_state_dict(weights)
         optimiser.load_state_dict(moments)
     for epoch in range(done, epochs):
-        torch.manual_seed(epoch)  # so that a resumed run ends where an undisturbed one does
+        torch.manual_seed(epoch)  # so that a resumed run gives the same model as an uninterrupted one
         clips = [copies[(number + epoch) % len(copies)][number] for number in range(len(targets))]
         for step, batch in enumerate(_batches(clips, batches, np.random.default_rng(epoch)), epoch * batches + 1):
             share = step / (epochs * batches)
+            # Linear warm-up for 15% of the steps, then linear decay.
             optimiser.param_groups[0]["lr"] = rate * min(share / 0.15, (1 - share) / 0.85 + 0.01)
             optimiser.zero_grad()
             _loss(head, [clips[number] for number in batch], [targets[number] for number in batch]).backward()  # type: ignore[no-untyped-call]
@@ -62,7 +63,7 @@ def fit(
 
 
 def _batches(clips: Sequence[np.ndarray], count: int, generator: np.random.Generator) -> list[np.ndarray]:
-    """Clips of like length go together, so that little padding is computed."""
+    """Bucket clips by length, to minimise padding."""
     lengths = np.array(list(map(len, clips)))
     order = np.argsort(lengths * generator.uniform(0.95, 1.05, len(clips)))
     batches = np.split(order, np.cumsum(lengths[order]).searchsorted(np.arange(1, count) * lengths.sum() / count))
@@ -74,9 +75,10 @@ def _loss(head: Head, clips: Sequence[np.ndarray], targets: Sequence[Sequence[in
     padded = np.zeros((len(clips), -(-max(lengths) // 16) * 16, clips[0].shape[1]), np.float16)
     for row, clip in zip(padded, clips, strict=True):
         row[: len(clip)] = clip
-    kept = (torch.rand(len(clips), padded.shape[1] // _MASK) > _MASKED).repeat_interleave(_MASK, 1)
-    kept &= torch.arange(padded.shape[1]) < torch.tensor(lengths)[:, None]
-    scores = head.train()(torch.from_numpy(padded).to(head.device).float(), kept[..., None].to(head.device))
+    mask = (torch.rand(len(clips), padded.shape[1] // _MASK_FRAMES) > _MASK_SHARE).repeat_interleave(_MASK_FRAMES, 1)
+    mask &= torch.arange(padded.shape[1]) < torch.tensor(lengths)[:, None]
+    logits = head.train()(torch.from_numpy(padded).to(head.device).float(), mask[..., None].to(head.device))
     letters = torch.tensor([letter for target in targets for letter in target], device=head.device)
-    sizes = list(map(len, targets))
-    return nn.functional.ctc_loss(scores.log_softmax(2).transpose(0, 1), letters, lengths, sizes, zero_infinity=True)  # type: ignore[arg-type]
+    target_lengths = list(map(len, targets))
+    log_probs = logits.log_softmax(2).transpose(0, 1)
+    return nn.functional.ctc_loss(log_probs, letters, lengths, target_lengths, zero_infinity=True)  # type: ignore[arg-type]

@@ -1,4 +1,8 @@
-"""The CTC head: blocks of a depthwise convolution and a small feed-forward network."""
+"""The CTC head: residual blocks of a depthwise convolution and a small feed-forward network.
+
+The modules' attribute names are the weights' names in model.onnx. Renaming one stops saved models from being
+fine-tuned.
+"""
 
 import logging
 import warnings
@@ -15,7 +19,8 @@ _WIDTH, _BLOCKS, _KERNEL = 256, 6, 7
 class _Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.across = nn.Conv1d(_WIDTH, _WIDTH, _KERNEL, padding=_KERNEL // 2, groups=_WIDTH)
+        self.across = nn.Conv1d(_WIDTH, _WIDTH, _KERNEL, padding=_KERNEL // 2, groups=_WIDTH)  # mixes across time
+        # Mixes within a frame.
         self.within = nn.Sequential(
             nn.LayerNorm(_WIDTH),
             nn.Linear(_WIDTH, 2 * _WIDTH),
@@ -29,7 +34,7 @@ class _Block(nn.Module):
 
 
 class Head(nn.Module):
-    """It works on pairs of frames, which halves the cost, and still gives a row of scores for each frame."""
+    """It stacks frames in pairs, which halves the cost, and still outputs logits for each frame."""
 
     mean: Tensor
     spread: Tensor
@@ -42,9 +47,9 @@ class Head(nn.Module):
         self.blocks = nn.Sequential(*(_Block() for _ in range(_BLOCKS)), nn.LayerNorm(_WIDTH))
         self.first, self.second = nn.Linear(_WIDTH, labels), nn.Linear(_WIDTH, labels)
 
-    def forward(self, vectors: Tensor, kept: Tensor | None = None) -> Tensor:
+    def forward(self, vectors: Tensor, mask: Tensor | None = None) -> Tensor:
         frames = self.narrow((vectors - self.mean) / self.spread)
-        pairs = self.blocks((frames if kept is None else frames * kept).reshape(vectors.shape[0], -1, _WIDTH))
+        pairs = self.blocks((frames if mask is None else frames * mask).reshape(vectors.shape[0], -1, _WIDTH))
         return torch.stack([self.first(pairs), self.second(pairs)], 2).flatten(1, 2)
 
     @property
@@ -52,12 +57,12 @@ class Head(nn.Module):
         return self.mean.device.type
 
     @torch.no_grad()
-    def scores(self, vectors: np.ndarray) -> np.ndarray:
-        given = torch.tensor(np.pad(vectors, ((0, len(vectors) % 2), (0, 0))), dtype=torch.float32)
-        return self.eval()(given[None].to(self.device))[0].log_softmax(1).cpu().numpy()
+    def log_probs(self, vectors: np.ndarray) -> np.ndarray:
+        padded = torch.tensor(np.pad(vectors, ((0, len(vectors) % 2), (0, 0))), dtype=torch.float32)
+        return self.eval()(padded[None].to(self.device))[0].log_softmax(1).cpu().numpy()
 
     def export(self, file: Path) -> None:
-        """Unoptimised, so that each weight keeps its name for `adopt`."""
+        """Export without optimisation, so that each weight keeps its name for `load_onnx_weights`."""
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
@@ -74,9 +79,9 @@ class Head(nn.Module):
         onnx.save(model, file)
 
     @torch.no_grad()
-    def adopt(self, file: Path) -> None:
-        """Take over another head's weights. Labels that it lacks come last, and keep their random ones."""
-        own = self.state_dict()
+    def load_onnx_weights(self, file: Path) -> None:
+        """Copy another head's weights. Labels that it lacks come last, and keep their random weights."""
+        state = self.state_dict()
         for weight in onnx.load(file).graph.initializer:
-            if weight.name in own:
-                own[weight.name][: weight.dims[0]] = torch.tensor(onnx.numpy_helper.to_array(weight))
+            if weight.name in state:
+                state[weight.name][: weight.dims[0]] = torch.tensor(onnx.numpy_helper.to_array(weight))

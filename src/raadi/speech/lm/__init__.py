@@ -18,10 +18,10 @@ from raadi.speech.lm.ngrams import UNKNOWN, NGrams
 from raadi.speech.lm.units import UNITS, as_roots, tokens_of
 from raadi.store.arrays import map_arrays, write_file
 
-ORDER, MOST_ORDER = 3, 6
+ORDER, MAX_ORDER = 3, 6
 BINARY = "lm.safetensors"
-LEXICON = 20_000  # words, as in the paper
-_HELD_OUT = 50  # one sentence in so many
+LEXICON = 20_000  # words, as in Nimaan et al.
+_HOLD_OUT_EVERY = 50  # sentences
 _SENTENCE_END = re.compile(r"[.?!؟।።;]\s|\n")
 
 Sentence = Sequence[str]
@@ -29,24 +29,24 @@ Sentence = Sequence[str]
 
 @dataclass(frozen=True)
 class Measures:
-    """Of a model, on text that it has not seen."""
+    """A language model's perplexity and out-of-vocabulary (OOV) rates on held-out text."""
 
     words: int
-    perplexity: float | None  # per token, over those that the model knows
-    oov_words: float  # share that are no token of their own
-    oov_tokens: float  # share of the tokens that those and the other words become
+    perplexity: float | None  # per token, with OOV tokens left out
+    oov_words: float  # the share of words that are not a single token in the vocabulary
+    oov_tokens: float  # the share of tokens that are OOV, once words have been split into roots
 
 
 def sentences(texts: Iterable[str], language: Profile) -> Iterator[Sentence]:
-    return filter(None, (language.said(part) for text in texts for part in _SENTENCE_END.split(text)))
+    return filter(None, (language.spoken_words(part) for text in texts for part in _SENTENCE_END.split(text)))
 
 
 def read_sentences(files: Iterable[str | PathLike[str]], language: Profile) -> list[Sentence]:
-    found: list[Sentence] = []
+    text: list[Sentence] = []
     for file in map(Path, files):
         with about(file):
-            found += sentences(readers.lines(file), language)
-    return found
+            text += sentences(readers.lines(file), language)
+    return text
 
 
 def build(
@@ -55,24 +55,24 @@ def build(
     units: str = "hybrid",
     size: int = LEXICON,
     order: int = ORDER,
-    least: int = 1,
+    min_count: int = 1,
 ) -> NGrams:
-    """`size` is how many words stay whole. N-grams seen fewer than `least` times are left out."""
-    if units not in UNITS or size < 0 or not 1 <= order <= MOST_ORDER:
-        raise UsageError(f"the units are {', '.join(UNITS)}; the order is from 1 to {MOST_ORDER}")
+    """The `size` most frequent words stay whole. N-grams seen fewer than `min_count` times are pruned."""
+    if units not in UNITS or size < 0 or not 1 <= order <= MAX_ORDER:
+        raise UsageError(f"the units are {', '.join(UNITS)}; the order is from 1 to {MAX_ORDER}")
     counts = Counter(word for sentence in text for word in sentence)
     if not counts:
         raise RaadiError("the text holds no words")
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
-    # Words seen once are always split: they are what teaches a hybrid model how an unseen word may look.
-    whole = {"word": ranked[:size], "root": [], "hybrid": [word for word in ranked[:size] if counts[word] > 1]}[units]
-    tokens = {word: (UNKNOWN,) if units == "word" else as_roots(word, language) for word in ranked[len(whole) :]}
-    tokens |= {word: (word,) for word in whole}
-    return estimate(([token for word in sentence for token in tokens[word]] for sentence in text), order, least)
+    # A hybrid model always splits words seen once, so that it learns what OOV words look like.
+    lexicon = {"word": ranked[:size], "root": [], "hybrid": [word for word in ranked[:size] if counts[word] > 1]}[units]
+    tokens = {word: (UNKNOWN,) if units == "word" else as_roots(word, language) for word in ranked[len(lexicon) :]}
+    tokens |= {word: (word,) for word in lexicon}
+    return estimate(([token for word in sentence for token in tokens[word]] for sentence in text), order, min_count)
 
 
 def model_in(folder: Path) -> NGrams | None:
-    """An ARPA file in a model's folder is the user's own, and comes before the one that was trained with it."""
+    """The language model in a model's folder. A user's lm.arpa takes precedence over the trained one."""
     if (folder / "lm.arpa").is_file():
         with about(folder / "lm.arpa"):
             return arpa.read(decode(folder / "lm.arpa"))
@@ -84,19 +84,21 @@ def model_in(folder: Path) -> NGrams | None:
 
 def measure(model: NGrams, text: Sequence[Sentence], language: Profile) -> Measures:
     words = [word for sentence in text for word in sentence]
-    total, scored, unknown = 0.0, 0, 0
+    total, scored, oov = 0.0, 0, 0
     for sentence in text:
         state = model.start
         for token in [*(token for word in sentence for token in tokens_of(word, model, language)), "</s>"]:
             score, state = model.score(state, token)
-            total, scored, unknown = (
-                (total + score, scored + 1, unknown) if token in model else (total, scored, unknown + 1)
-            )
+            if token in model:
+                total += score
+                scored += 1
+            else:
+                oov += 1
     return Measures(
         len(words),
         10 ** (-total / scored) if scored else None,
         sum(word not in model for word in words) / max(len(words), 1),
-        unknown / max(scored + unknown - len(text), 1),
+        oov / max(scored + oov - len(text), 1),
     )
 
 
@@ -110,16 +112,25 @@ def language_model(
     order: int = ORDER,
     test: str | PathLike[str] | None = None,
 ) -> Measures:
-    """Write `out`/lm.arpa from all the text. Without a test file, a second model is measured on a part held out."""
-    rules = profile(language_code(language))
-    text = read_sentences(files, rules)
-    unseen = read_sentences([test], rules) if test else text[_HELD_OUT - 1 :: _HELD_OUT]
-    model = build(text, rules, units, size, order)
+    """Write `out`/lm.arpa from all the text.
+
+    It is evaluated on `test`. Without that, a second model is built and evaluated on held-out sentences.
+    """
+    language_profile = profile(language_code(language))
+    text = read_sentences(files, language_profile)
+    held_out = read_sentences([test], language_profile) if test else text[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
+    model = build(text, language_profile, units, size, order)
     Path(out).mkdir(parents=True, exist_ok=True)
     write_file(Path(out, "lm.arpa"), arpa.write(model).encode())
-    if unseen and not test:
-        model = build([each for n, each in enumerate(text, 1) if n % _HELD_OUT], rules, units, size, order)
-    measures = measure(model, unseen, rules)
-    facts = {"language": rules.code, "units": units, "size": size, "order": order} | asdict(measures)
-    write_file(Path(out, "lm.json"), json.dumps(facts).encode())
+    if held_out and not test:
+        model = build(
+            [sentence for n, sentence in enumerate(text, 1) if n % _HOLD_OUT_EVERY],
+            language_profile,
+            units,
+            size,
+            order,
+        )
+    measures = measure(model, held_out, language_profile)
+    summary = {"language": language_profile.code, "units": units, "size": size, "order": order} | asdict(measures)
+    write_file(Path(out, "lm.json"), json.dumps(summary).encode())
     return measures

@@ -9,7 +9,7 @@ from raadi.errors import UnreadableError
 from raadi.speech.lm.ngrams import END, START, UNKNOWN, Level, NGrams
 from raadi.store.postings import rows_of
 
-_UNSEEN = -7.0  # for the unknown word, where a file gives it no score
+_MISSING_SCORE = -7.0  # for <s>, </s> and <unk>, if the file lacks them
 
 
 def write(model: NGrams) -> str:
@@ -31,30 +31,31 @@ def read(text: str) -> NGrams:
     keys: list[np.ndarray] = []
     for n, entries in enumerate(_sections(text), 1):
         if n == 1:
-            given = {fields[1] for _, fields in entries if len(fields) > 1}
-            entries += [(0, [str(_UNSEEN), token]) for token in (START, END, UNKNOWN) if token not in given]
-        grams, numbers = [], []
+            unigrams = {fields[1] for _, fields in entries if len(fields) > 1}
+            entries += [(0, [str(_MISSING_SCORE), token]) for token in (START, END, UNKNOWN) if token not in unigrams]
+        ngrams, weights = [], []
         for line, fields in entries:
             try:
-                numbers.append((float(fields[0]), float(fields[n + 1]) if len(fields) > n + 1 else 0.0))
+                weights.append((float(fields[0]), float(fields[n + 1]) if len(fields) > n + 1 else 0.0))
                 if n == 1:
                     vocabulary.setdefault(fields[1], len(vocabulary))
-                grams.append([vocabulary[fields[at]] for at in range(1, n + 1)])
+                ngrams.append([vocabulary[fields[at]] for at in range(1, n + 1)])
             except (IndexError, KeyError, ValueError):
                 raise UnreadableError(f"line {line} is not a score and {n} known words") from None
-        tokens = np.array(grams, np.int64).reshape(-1, n)
+        tokens = np.array(ngrams, np.int64).reshape(-1, n)
         parents = np.zeros(len(tokens), np.int64)
-        for at, lower in enumerate(keys):
-            parents = rows_of(lower, parents * len(vocabulary) + tokens[:, at])
-        # Pruning by other tools can leave an n-gram without its context, where no sentence can reach it.
-        own, kept = np.unique(parents * len(vocabulary) + tokens[:, -1], return_index=True)
-        keys.append(own[own >= 0])
-        kept = kept[own >= 0]
-        levels.append(Level(parents[kept], tokens[kept, -1], *np.array(numbers).reshape(-1, 2)[kept].T))
+        for at, lower_keys in enumerate(keys):
+            parents = rows_of(lower_keys, parents * len(vocabulary) + tokens[:, at])
+        # Other tools' pruning can leave an n-gram without its context. It is unreachable, so it is dropped.
+        level_keys, kept = np.unique(parents * len(vocabulary) + tokens[:, -1], return_index=True)
+        keys.append(level_keys[level_keys >= 0])
+        kept = kept[level_keys >= 0]
+        levels.append(Level(parents[kept], tokens[kept, -1], *np.array(weights).reshape(-1, 2)[kept].T))
     return NGrams.of(list(vocabulary), levels)
 
 
 def _sections(text: str) -> Iterator[list[tuple[int, list[str]]]]:
+    """For each order, its entries as (line number, fields)."""
     entries: list[tuple[int, list[str]]] | None = None
     order = 0
     for number, line in enumerate(text.split("\n"), 1):

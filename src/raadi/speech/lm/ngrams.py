@@ -9,13 +9,13 @@ import numpy as np
 from raadi.store.arrays import Arrays, Strings
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
-JOIN = "+"  # begins a root that continues a word
+JOIN = "+"  # marks a root that continues a word
 
-State = tuple[int, ...]  # the rows of the context's last token, its last two, and so on while the model has them
+State = tuple[int, ...]  # the rows of the context's last token, last two tokens and so on, as far as the model has them
 
 
 class Level(NamedTuple):
-    """The n-grams of one length, sorted. Each is a row of the level below and one more token."""
+    """The n-grams of one order, sorted. Each is a row of the level below (its parent) plus one token."""
 
     parents: np.ndarray
     tokens: np.ndarray
@@ -28,7 +28,7 @@ class NGrams:
         self.arrays, words = arrays, Strings(arrays, "vocabulary")
         self.vocabulary = {words[number]: number for number in range(len(words))}
         self.order = sum(name.startswith("scores") for name in arrays)
-        self.is_open = any(token.startswith(JOIN) for token in self.vocabulary)  # it can spell any word
+        self.is_open = any(token.startswith(JOIN) for token in self.vocabulary)  # open vocabulary: roots spell any word
         self._tokens, self._bounds = (
             [arrays[f"{name}{n}"].data for n in range(1, self.order)] for name in ("tokens", "bounds")
         )
@@ -45,9 +45,8 @@ class NGrams:
             arrays[f"scores{n}"] = level.scores.astype(np.float32)
             if n:
                 arrays[f"tokens{n}"] = level.tokens.astype(np.min_scalar_type(len(vocabulary)))
-                arrays[f"bounds{n}"] = level.parents.searchsorted(np.arange(len(levels[n - 1].tokens) + 1)).astype(
-                    np.int32
-                )
+                bounds = level.parents.searchsorted(np.arange(len(levels[n - 1].tokens) + 1))
+                arrays[f"bounds{n}"] = bounds.astype(np.int32)
                 arrays[f"backoffs{n - 1}"] = levels[n - 1].backoffs.astype(np.float32)
         return cls(arrays)
 
@@ -55,15 +54,16 @@ class NGrams:
         return token in self.vocabulary
 
     def score(self, state: State, token: str) -> tuple[float, State]:
-        number = self.vocabulary.get(token)
-        if number is None:
-            number = self.vocabulary[UNKNOWN]
-        score, rows = self._scores[0][number], [number]
+        """log10 P(token | state), and the state after the token."""
+        token_id = self.vocabulary.get(token)
+        if token_id is None:
+            token_id = self.vocabulary[UNKNOWN]
+        score, rows = self._scores[0][token_id], [token_id]
         for n, context in enumerate(state):
             bounds, tokens = self._bounds[n], self._tokens[n]
             end = bounds[context + 1]
-            row = bisect_left(tokens, number, bounds[context], end)
-            if row < end and tokens[row] == number:
+            row = bisect_left(tokens, token_id, bounds[context], end)
+            if row < end and tokens[row] == token_id:
                 score = self._scores[n + 1][row]
                 if len(rows) == n + 1:
                     rows.append(row)

@@ -1,4 +1,4 @@
-"""How words become a model's tokens. A root that continues a word is marked, so an ARPA file describes itself."""
+"""Words to LM tokens. A root that continues a word is marked, so an ARPA file shows which units it uses."""
 
 from raadi.language import Profile
 from raadi.speech.lm.ngrams import JOIN, NGrams
