@@ -14,9 +14,9 @@ def speech():
     return sound(DROUGHT)
 
 
-def likeness(one, other):
-    length = min(len(one), len(other))
-    return abs(np.corrcoef(one[:length], other[:length])[0, 1])
+def correlation(first, second):
+    length = min(len(first), len(second))
+    return abs(np.corrcoef(first[:length], second[:length])[0, 1])
 
 
 @pytest.mark.parametrize(
@@ -30,9 +30,9 @@ def likeness(one, other):
     ids=["opposite phase", "one channel of eight", "offset", "telephone"],
 )
 def test_the_speech_comes_through(folder, speech, channels, rate, codec):
-    heard = sound(write_audio(folder / "a.wav", channels(speech), rate, codec))
-    assert abs(len(heard) - len(speech)) < 100
-    assert likeness(heard, speech) > 0.9
+    decoded = sound(write_audio(folder / "a.wav", channels(speech), rate, codec))
+    assert abs(len(decoded) - len(speech)) < 100
+    assert correlation(decoded, speech) > 0.9
 
 
 def test_sound_after_damage_keeps_its_time(folder, speech):
@@ -40,8 +40,8 @@ def test_sound_after_damage_keeps_its_time(folder, speech):
     data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
     (folder / "a.opus").write_bytes(data)
     audio = Audio(folder / "a.opus")
-    heard = np.concatenate(list(audio))
-    assert abs(len(heard) - len(speech)) < RATE / 10
+    decoded = np.concatenate(list(audio))
+    assert abs(len(decoded) - len(speech)) < RATE / 10
     assert len(audio.gaps) == 1
     assert 6 < audio.gaps[0][0] < audio.gaps[0][1] < 16
 
@@ -66,12 +66,12 @@ def test_a_playlist_cannot_make_us_open_other_files(folder, speech):
 
 def test_windows_hold_all_speech_and_no_long_pause(speech):
     tape = np.concatenate([silence(40), speech, silence(3), speech, silence(60), speech / 300])
-    found = list(windows([tape]))
-    assert all(window.seconds <= 30 for window in found)
-    assert 3 * 18 < sum(window.seconds for window in found) < 3 * len(speech) / RATE
-    assert found[0].locate(0, 0.6)[0] == pytest.approx(40.4, abs=0.3)
+    packed = list(windows([tape]))
+    assert all(window.seconds <= 30 for window in packed)
+    assert 3 * 18 < sum(window.seconds for window in packed) < 3 * len(speech) / RATE
+    assert packed[0].locate(0, 0.6)[0] == pytest.approx(40.4, abs=0.3)
     again = list(windows(np.array_split(tape, 77)))
-    assert [w.numbers.tolist() for w in again] == [w.numbers.tolist() for w in found]
+    assert [w.numbers.tolist() for w in again] == [w.numbers.tolist() for w in packed]
 
 
 def test_hiss_and_hum_are_not_speech():
@@ -103,8 +103,8 @@ def test_damage_in_any_format_is_reported_and_later_times_hold(folder, speech, n
         np.random.default_rng(1).integers(0, noise + 1, len(data) // 4 - len(data) // 10, np.uint8).tobytes()
     )
     (folder / name).write_bytes(data)
-    heard = np.concatenate(list(audio := Audio(folder / name)))
-    assert onset(heard, 28) == pytest.approx(onset(tape, 28), abs=0.3)
+    decoded = np.concatenate(list(audio := Audio(folder / name)))
+    assert onset(decoded, 28) == pytest.approx(onset(tape, 28), abs=0.3)
     assert 4 < audio.gaps[0][0] < 7 < 13 < audio.gaps[-1][1] < 16
 
 
@@ -122,16 +122,16 @@ def test_a_truncated_file_gives_what_is_left_and_a_whole_one_no_alarm(folder, sp
 def test_loud_hiss_or_timecode_on_one_channel_does_not_drown_the_other(folder, speech):
     hiss, timecode = np.random.default_rng(0).normal(0, 0.2, len(speech)), np.sign(np.sin(np.arange(len(speech)))) / 2
     for noise in (hiss, timecode):
-        assert likeness(sound(write_audio(folder / "a.wav", [noise, speech / 30])), speech) > 0.9
+        assert correlation(sound(write_audio(folder / "a.wav", [noise, speech / 30])), speech) > 0.9
 
 
 def test_each_microphones_own_track_is_heard(folder, speech):
     with av.open(str(folder / "a.mov"), "w") as container:
         for stream, samples in [
-            (container.add_stream("pcm_s16le", RATE, layout="mono"), each) for each in (0 * speech, speech)
+            (container.add_stream("pcm_s16le", RATE, layout="mono"), track) for track in (0 * speech, speech)
         ]:
             for part in np.array_split(samples, 100):
                 frame = av.AudioFrame.from_ndarray(part[None], "flt", "mono")
                 frame.sample_rate = RATE
                 container.mux(stream.encode(frame))
-    assert likeness(sound(folder / "a.mov"), speech) > 0.9
+    assert correlation(sound(folder / "a.mov"), speech) > 0.9

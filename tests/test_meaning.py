@@ -68,7 +68,7 @@ def test_the_graph_changes_the_hits(fill, method):
     assert names(archive.search("find me recordings about drought", method="keyword"))[0] == "d"
 
 
-def test_a_place_stays_bound_and_either_will_do(fill):
+def test_a_place_is_bound_to_its_concept_and_or_needs_only_one_side(fill):
     filler = "and then a great deal else was said by all who came along, "
     archive = fill(
         a=f"floods in Kenya, {filler} drought in Somalia",
@@ -160,7 +160,7 @@ def test_an_archive_teaches_its_own_concepts_in_any_language(fill):
         for n in range(100)
     )
     archive = fill("so", corpus_jsonl="\n".join(lines))
-    assert {(each.label, each.source) for each in archive.concepts("doon")} == {
+    assert {(concept.label, concept.source) for concept in archive.concepts("doon")} == {
         ("kalluun", "archive"),
         ("dekad", "archive"),
     }
@@ -189,7 +189,7 @@ def test_a_users_thesaurus_with_a_cycle_finds_passages(fill, tmp_path, name):
     )
     archive.add_thesaurus(tmp_path / name)
     assert names(archive.search("Xamar", method="expansion"))[0] == "a"
-    assert "Banaadir" in [each.label for each in archive.concepts("xamar")]
+    assert "Banaadir" in [concept.label for concept in archive.concepts("xamar")]
     with Archive() as reopened:
         reopened.remove_thesaurus(name)
     assert archive.search("Xamar", method="expansion") == []
@@ -216,15 +216,15 @@ def test_a_malformed_thesaurus_is_refused_with_its_line(archive, folder, name, t
 def test_the_four_relations_from_the_command_line(fill, folder):
     fill(a="The poor have no cattle.", b="The rich have a cow.", c="A poodle barked.")
     assert "poor" in run("concepts", "rich", "--relation", "opposite").stdout
-    for word, relation, found in [
+    for word, relation, expected in [
         ("rich", "opposite", "poor"),
         ("dog", "narrower", "poodle"),
         ("cow", "broader", "cattle"),
     ]:
-        assert f"[{found}]" in run("search", word, "--relation", relation, "-k", 1).stdout
+        assert f"[{expected}]" in run("search", word, "--relation", relation, "-k", 1).stdout
     explained = json.loads(run("explain", "a wealthy farmer", "--json").stdout)
     assert explained["unl"].startswith("{unl}\nmod(farmer(")
-    assert ("rich", "P") in [(each["label"][:4], each["relation"]) for each in explained["concepts"]]
+    assert ("rich", "P") in [(concept["label"][:4], concept["relation"]) for concept in explained["concepts"]]
     assert sum(explained["hits"][0]["evidence"].values()) == pytest.approx(explained["hits"][0]["score"], abs=0.01)
     assert "b.txt" in run("similar", folder / "a.txt").stdout
 
@@ -242,7 +242,7 @@ def test_measures_as_worked_out_on_paper(folder):
         "query-id\tcorpus-id\tscore\ncamel\td1\t0\ncamel\td2\t1\ncamel\td3\t1\nzebra\td3\t1\n"
     )
     results = evaluate(folder, ["keyword"])
-    camel = {name: own["camel"] for name, own in results.scores["keyword"].items()}
+    camel = {name: by_query["camel"] for name, by_query in results.scores["keyword"].items()}
     assert camel["nDCG@10"] == pytest.approx((1 / math.log2(3)) / (1 + 1 / math.log2(3)))
     assert [camel[name] for name in ("MAP", "set precision@10", "set recall@10", "entropy")] == [0.25, 0.5, 0.5, 0.5]
     assert 0.7 < camel["cohesion"] < 1

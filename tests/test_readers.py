@@ -147,7 +147,7 @@ def test_subtitles_that_we_write_read_back(tmp_path_factory, cues, kind):
 def test_corpus_documents_keep_their_ids(folder):
     lines = '{"_id": "d1", "title": "Wells", "text": "deep\\ud800"}\n\n{"_id": 2, "title": null, "text": "a\u2028b"}\n'
     assert texts(folder / "corpus.jsonl", lines) == ["Wells", "deep", "a b"]
-    assert [each.name for each in read(folder / "corpus.jsonl")] == ["d1", "2"]
+    assert [document.name for document in read(folder / "corpus.jsonl")] == ["d1", "2"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from raadi.speech.wording import without_loops
 
 
 def word(transcript, text):
-    return next(each for each in transcript.words if text in each.text.lower())
+    return next(candidate for candidate in transcript.words if text in candidate.text.lower())
 
 
 def test_words_keep_their_times_across_long_silences(folder):
@@ -44,7 +44,7 @@ def test_a_language_that_the_model_lacks_is_named():
 
 
 def unlooped(text):
-    return "".join(w.text for w in without_loops([Word(f" {each}", 0, 1) for each in text.split()])).strip()
+    return "".join(w.text for w in without_loops([Word(f" {token}", 0, 1) for token in text.split()])).strip()
 
 
 def test_loops_are_cut_and_emphasis_is_kept():
@@ -99,8 +99,9 @@ def test_two_speakers_at_once_on_two_channels_are_both_heard_and_one_on_both_onl
 def test_music_gives_no_text_and_later_times_hold(folder):
     time, notes = np.arange(RATE // 2) / RATE, np.random.default_rng(0).choice([0, 2, 4, 7, 9, 12], (180, 3))
     chords = [
-        sum(np.sin(2 * np.pi * 220 * 2 ** (n / 12) * k * time) / k for n in own for k in (1, 2, 3)) * np.exp(-4 * time)
-        for own in notes
+        sum(np.sin(2 * np.pi * 220 * 2 ** (n / 12) * k * time) / k for n in chord for k in (1, 2, 3))
+        * np.exp(-4 * time)
+        for chord in notes
     ]
     tape = transcribe(write_audio(folder / "a.wav", np.concatenate([*chords, 8 * sound(HARBOUR)]) / 10), model=TINY)
     assert (tape.words[0].text, tape.words[0].start) == (" This", pytest.approx(90.4, abs=0.4))

@@ -24,15 +24,17 @@ SOMALI = Path(__file__).parent / "data/somali.opus"
 @pytest.fixture(scope="module")
 def phrases():
     """Six words at a time from the samples, as (file, segment)."""
-    heard = {file: transcribe(file).words for file in (DROUGHT, HARBOUR)}
+    recognised = {file: transcribe(file).words for file in (DROUGHT, HARBOUR)}
     return [
-        (file, Segment.of(words[at : at + 6])) for file, words in heard.items() for at in range(0, len(words) - 3, 6)
+        (file, Segment.of(words[at : at + 6]))
+        for file, words in recognised.items()
+        for at in range(0, len(words) - 3, 6)
     ]
 
 
 @pytest.fixture(scope="module")
 def trained(phrases, tmp_path_factory):
-    """Killed in mid-training, and resumed."""
+    """A model whose training was killed midway and resumed."""
     folder, lines = tmp_path_factory.mktemp("voice"), ["client_id\tpath\tsentence"]
     (folder / "clips").mkdir()
     for number, (file, segment) in enumerate(phrases):
@@ -55,7 +57,7 @@ def trained(phrases, tmp_path_factory):
         first = checkpoint.stat().st_mtime_ns
         while checkpoint.stat().st_mtime_ns == first and process.poll() is None:
             time.sleep(0.05)
-        assert kept.stat().st_nlink == 2  # what was encoded is used again
+        assert kept.stat().st_nlink == 2  # the cached features are reused
         report = json.loads(process.communicate()[0])
     assert process.returncode == 1  # some rows were bad
     return folder / "model", report, len(phrases)
@@ -75,24 +77,26 @@ def test_a_trained_model_needs_no_pytorch_and_its_words_have_times(trained, phra
     guard += "; import raadi.__main__"
     arguments = ["transcribe", DROUGHT, "--model", trained[0], "--format", "json"]
     result = subprocess.run([command()[0], "-c", guard, *arguments], capture_output=True, check=True)
-    words = {word["word"].strip(): word for each in json.loads(result.stdout)["segments"] for word in each["words"]}
-    said = {
+    words = {
+        word["word"].strip(): word for segment in json.loads(result.stdout)["segments"] for word in segment["words"]
+    }
+    expected = {
         word.text.strip(): word
-        for file, each in phrases
-        for word in each.words
+        for file, segment in phrases
+        for word in segment.words
         if file == DROUGHT and len(word.text) > 5
     }
-    found = [words[text]["start"] - word.start for text, word in said.items() if text in words]
-    assert len(found) > len(said) / 3
-    assert np.median(np.abs(found)) < 0.3
+    errors = [words[text]["start"] - word.start for text, word in expected.items() if text in words]
+    assert len(errors) > len(expected) / 3
+    assert np.median(np.abs(errors)) < 0.3
     assert b"site-packages" not in (trained[0] / "model.onnx").read_bytes()
 
 
 def test_the_loop_correct_train_and_transcribe_again(trained, phrases, archive, folder, tmp_path):
     for file in (DROUGHT, HARBOUR):
         shutil.copy(file, folder)
-        own = Transcript(tuple(segment for each, segment in phrases if each == file))
-        (folder / f"{file.stem}.eaf").write_text(write(own, "eaf", file), "utf-8")
+        transcript = Transcript(tuple(segment for source, segment in phrases if source == file))
+        (folder / f"{file.stem}.eaf").write_text(write(transcript, "eaf", file), "utf-8")
     assert len(list(rows(folder, profile("en"), pytest.fail))) == len(phrases)
     archive.add(folder)
     with pytest.raises(RaadiError, match="at least 10"):
@@ -124,7 +128,7 @@ def test_the_old_transcript_stays_until_the_new_one_is_whole(trained, archive):
 
 
 def test_a_users_own_onnx_model_plugs_into_the_decoder(folder):
-    """It says "a" where a frame is loud."""
+    """The model outputs "a" where a frame is loud."""
     weights = {"mean": np.ones((1, 1, 320)) / 320, "gain": [[0, 0, 99]], "bias": [0, -5, -9]}
     nodes = [
         helper.make_node("Unsqueeze", ["input_values", "axis"], ["channel"]),
