@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from raadi import Archive, UnreadableError, Word, transcribe
 from raadi.readers.audio import RATE
-from raadi.speech.wording import without_loops
+from raadi.speech.postprocess import without_loops
 
 
 def word(transcript, text):

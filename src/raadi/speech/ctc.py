@@ -15,8 +15,8 @@ from raadi.records import Segment
 from raadi.speech.beam import BeamSearch
 from raadi.speech.encoder import CHUNK_SECONDS, Encoder
 from raadi.speech.lm import model_in
+from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.windows import Window
-from raadi.speech.wording import sentences, without_loops
 
 
 class Ctc:

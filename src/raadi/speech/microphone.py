@@ -7,7 +7,7 @@ import numpy as np
 
 from raadi.errors import RaadiError
 from raadi.readers.audio import RATE
-from raadi.speech.voice import FRAME, FRAME_SECONDS, detect
+from raadi.speech.vad import FRAME, FRAME_SECONDS, detect
 
 _START_TIMEOUT, _END_PAUSE, _MAX_SECONDS = 8.0, 1.0, 25.0  # seconds: before speech, after it, and in all
 _FRAMES_AT_ONCE = 8

@@ -14,9 +14,9 @@ from raadi.models.runtime import tokenizer_in
 from raadi.readers.audio import RATE
 from raadi.records import Segment, Word
 from raadi.speech.encoder import STEP, Encoder, view
+from raadi.speech.postprocess import sentences, split_words, without_loops
 from raadi.speech.respelling import Respeller
 from raadi.speech.windows import Window
-from raadi.speech.wording import sentences, split_words, without_loops
 
 _MAX_INPUT, _MIN_INPUT = 30, 10  # seconds of encoder input; below ten, errors rise steeply
 _MAX_TOKEN_RATE = 14  # tokens a second: more than any speech needs, so only a repetition loop reaches it

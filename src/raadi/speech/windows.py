@@ -10,7 +10,7 @@ import numpy as np
 
 from raadi.readers.audio import BLOCK_SECONDS, Audio
 from raadi.readers.channels import apart
-from raadi.speech.voice import FRAME_SECONDS, SPEECH_THRESHOLD, detect, normalise_gain
+from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, detect, normalise_gain
 
 _MAX_FRAMES = int(29.5 / FRAME_SECONDS)  # Whisper takes 30 s, and ends cleanly only after a little silence
 _ONSET = 0.5  # hysteresis: speech starts above this probability, and continues above SPEECH_THRESHOLD

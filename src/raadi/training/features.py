@@ -11,7 +11,7 @@ from raadi.machine import cores
 from raadi.readers.audio import RATE
 from raadi.records import OnProgress, Progress
 from raadi.speech.encoder import CHUNK_SECONDS, HOP, Encoder
-from raadi.speech.voice import normalise_gain
+from raadi.speech.vad import normalise_gain
 from raadi.store.arrays import bounds, map_arrays, write_arrays
 from raadi.training.clips import Clip
 
