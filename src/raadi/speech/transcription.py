@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,7 @@ from raadi.readers.audio import Audio
 from raadi.readers.transcripts import in_order
 from raadi.records import OnProgress, Progress, Segment, Transcript, quiet
 from raadi.speech.windows import Window, windows_of
-from raadi.speech.workers import Workers, recognise, workers
+from raadi.speech.workers import Workers, local_workers, recognise
 from raadi.times import clock
 
 
@@ -45,7 +46,7 @@ _Pending = tuple[Part, Future[list[Segment]] | None]
 def run(jobs: Iterable[Job], cluster: str | None = None) -> Iterator[Part]:
     """Each job's parts in order, recognised locally or on the Dask scheduler at the address `cluster`."""
     pending: deque[_Pending] = deque()
-    with workers(cluster) as pool:
+    with _workers(cluster) as pool:
         for job in jobs:
             for submitted in _submit(pool, job):
                 pending.append(submitted)
@@ -91,6 +92,14 @@ def transcribe_all(
                 logging.getLogger("raadi").warning("%s: %s", part.job.path, part.note)
             yield (UnreadableError(f"{part.job.path}: {error}") if error else Transcript(in_order(segments)))
             error, segments, seconds_done = None, [], seconds_done + durations.pop(0)
+
+
+def _workers(cluster: str | None) -> AbstractContextManager[Workers]:
+    if not cluster:
+        return local_workers()
+    from raadi.speech.cluster import connect  # Dask is an optional extra
+
+    return connect(cluster)
 
 
 def _submit(pool: Workers, job: Job) -> Iterator[_Pending]:

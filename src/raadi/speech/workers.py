@@ -1,4 +1,4 @@
-"""Where recognition runs: on this machine's threads, or on a cluster. Either is an Executor."""
+"""The interface to a pool of recognition workers, and its local implementation. cluster.py has the one for Dask."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -28,7 +28,7 @@ class Workers(Protocol):
         """Make a model available to the workers. Returns its folder as they see it, and how many threads share it."""
 
 
-class Local:
+class LocalWorkers:
     """A thread pool. CTranslate2 releases the GIL, and threads share one copy of the weights."""
 
     def __init__(self) -> None:
@@ -48,14 +48,8 @@ class Local:
 
 
 @contextmanager
-def workers(cluster: str | None) -> Iterator[Workers]:
-    if cluster:
-        from raadi.speech.cluster import connect
-
-        with connect(cluster) as remote:
-            yield remote
-        return
-    local = Local()
+def local_workers() -> Iterator[Workers]:
+    local = LocalWorkers()
     try:
         yield local
     finally:
