@@ -1,9 +1,7 @@
 """Recognition on a Dask cluster. Workers are sent the model and the audio, so they need no shared disk."""
 
-import io
 import logging
 import re
-import tarfile
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -39,16 +37,19 @@ def _on_worker(task: Callable[..., Any], model: Path, threads: int, *arguments: 
 
 
 class _ModelPlugin(distributed.WorkerPlugin):
-    """Unpacks a model. The scheduler runs it on every worker, including those that join later."""
+    """Writes a model's files. The scheduler runs it on every worker, including those that join later."""
 
     idempotent = True
 
-    def __init__(self, name: str, packed: bytes) -> None:
-        self.name, self._packed = name, packed
+    def __init__(self, name: str, folder: str, contents: dict[str, bytes]) -> None:
+        """`folder` is relative to the worker's models, and the keys of `contents` are relative to `folder`."""
+        self.name, self._folder, self._contents = name, folder, contents
 
     def setup(self, worker: Any) -> None:
-        with tarfile.open(fileobj=io.BytesIO(self._packed)) as files:
-            files.extractall(_home().name, filter="data")
+        for name, content in self._contents.items():
+            file = Path(_home().name, self._folder, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
 
 
 class DaskWorkers(Executor):
@@ -72,14 +73,12 @@ class DaskWorkers(Executor):
             files = {file.relative_to(model): file for file in sorted(model.rglob("[!.]*")) if file.is_file()}
             if models.is_ctc(model) and Card.read(model).encoder:
                 files |= {Path("encoder", file.name): file for file in sorted(models.encoder_of(model).iterdir())}
+            contents = {name.as_posix(): file.read_bytes() for name, file in files.items()}
             checksum = 0
-            for file in files.values():
-                checksum = zlib.crc32(file.read_bytes(), checksum)
-            folder, packed = Path(f"{checksum:08x}", model.name), io.BytesIO()
-            with tarfile.open(fileobj=packed, mode="w", dereference=True) as bundle:
-                for name, file in files.items():
-                    bundle.add(file, (folder / name).as_posix())
-            self._client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", packed.getvalue()))
+            for content in contents.values():
+                checksum = zlib.crc32(content, checksum)
+            folder = Path(f"{checksum:08x}", model.name)
+            self._client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", folder.as_posix(), contents))
             self._placed[model] = folder
         return self._placed[model], 1
 
