@@ -1,1 +1,1 @@
-"""Meaning: the UNL graph of a query, the fuzzy concept network, LSA and sentence embeddings."""
+"""Semantic matching: a query's UNL graph, the fuzzy concept network, LSA and sentence embeddings."""

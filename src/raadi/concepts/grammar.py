@@ -1,4 +1,4 @@
-"""A query's UNL graph: by a compact rule grammar for English, and flat for other languages."""
+"""Parse a query into a UNL graph: with a small rule grammar for English, and as unlinked words otherwise."""
 
 import re
 from collections.abc import Iterator
@@ -20,15 +20,15 @@ _BY_PREPOSITION = {
     }.items()
     for word in words.split()
 }
-_VERB_KINDS = {42: "be", 30: "occur", 43: "occur"}  # by WordNet's fields: stative, change, weather
+_VERB_KINDS = {42: "be", 30: "occur", 43: "occur"}  # by lexicographer file: stative, change, weather
 _PAST = {"was", "were", "did", "had", "wasnt", "werent", "didnt", "hadnt"}
 _FUTURE = {"will", "shall", "wont"}
 _YEAR = re.compile(r"(1\d|20)\d\d|\d+0s")
-_MOST_CONTEXT = 30  # words that help to choose a sense
+_MAX_CONTEXT = 30  # words used for word sense disambiguation
 
 
 def enconvert(text: str, language: Profile) -> Graph:
-    """UNL's own word for turning text into a graph."""
+    """Turn text into a graph, which UNL calls enconversion."""
     requests = [match.span() for match in language.request.finditer(text) if match[0]]
     rest = blank(text, requests)
     if all(word in language.stop_words for word in language.words(rest)):
@@ -46,18 +46,18 @@ def enconvert(text: str, language: Profile) -> Graph:
 
 
 def blank(text: str, spans: list[tuple[int, int]]) -> str:
-    """Without these spans, and with all else in its place."""
+    """Replace these spans with spaces, so that offsets in the rest of the text stay valid."""
     for begin, end in spans:
         text = text[:begin] + " " * (end - begin) + text[end:]
     return text
 
 
 class _Parser:
-    """Reads from left to right. Function words set what the next content word will be to those before it."""
+    """One pass from left to right. Function words decide how the next content word attaches to earlier ones."""
 
     def __init__(self, words: list[Tagged]) -> None:
         self.graph = Graph()
-        self._context = list(dict.fromkeys(word.word for word in words if word.senses))[:_MOST_CONTEXT]
+        self._context = list(dict.fromkeys(word.word for word in words if word.senses))[:_MAX_CONTEXT]
         self._is_question = any(word.tag == "?" for word in words) or bool(
             words and words[0].tag in ("wh", "be", "aux")
         )
@@ -69,8 +69,9 @@ class _Parser:
             elif phrase[-1].tag in ("v", "a"):
                 self._predicate(phrase[-1])
             elif phrase[-1].tag == "r":
-                self._link("mod", self._verb or self._last, adverb := self._word(phrase[-1]))
-                if self._pending and self._pending[-1].tag == "not" and not self._helpers:  # "but not exclusively"
+                adverb = self._word(phrase[-1])
+                self._link("mod", self._verb or self._last, adverb)
+                if self._pending and self._pending[-1].tag == "not" and not self._auxiliaries:  # "but not exclusively"
                     adverb.attributes.append(self._pending.pop().tag)
             elif phrase[-1].tag in ".?!;":
                 self._new_sentence()
@@ -81,12 +82,12 @@ class _Parser:
 
     def _new_sentence(self) -> None:
         self._pending: list[Tagged] = []  # function words since the last content word
-        self._helpers: list[Tagged] = []  # auxiliaries and negations that wait for their verb
-        self._early: list[tuple[str, UniversalWord]] = []  # "in 1977", said before what it belongs to
+        self._auxiliaries: list[Tagged] = []  # auxiliaries and negations that wait for their verb
+        self._unattached: list[tuple[str, UniversalWord]] = []  # modifiers such as "in 1977" that precede their head
         self._verb: UniversalWord | None = None
         self._topic: UniversalWord | None = None  # the noun that places and times are bound to
         self._last: UniversalWord | None = None
-        self._fronted: UniversalWord | None = None  # an object that is asked for, before its verb
+        self._fronted: UniversalWord | None = None  # a wh-object that precedes its verb
         self._last_relation = ""
 
     def _noun(self, phrase: list[Tagged]) -> None:
@@ -95,26 +96,27 @@ class _Parser:
         head, words = self._noun_phrase(phrase)
         head.attributes += [tag for tag in ("def", "indef") if tag in tags]
         preposition = tags["prep"].word if "prep" in tags else ""
-        conjunction = (
-            "or" if "or" in tags or any(word.word == "nor" for word in pending) else "and" if "and" in tags else ""
-        )
-        # In "why did not the nomads sell", the negation is the verb's.
+        if "or" in tags or any(word.word == "nor" for word in pending):
+            conjunction = "or"
+        else:
+            conjunction = "and" if "and" in tags else ""
+        # In "why did not the nomads sell", the negation belongs to the verb.
         for_verb = "aux" in tags and not self._verb and not preposition
         negations = [word for word in pending if word.tag in ("not", "except") or word.word.endswith("nt")]
-        self._helpers += [word for word in pending if word.tag in ("aux", "be") or (for_verb and word in negations)]
+        self._auxiliaries += [word for word in pending if word.tag in ("aux", "be") or (for_verb and word in negations)]
         negated = bool(negations) and not for_verb and not any(word.word in ("only", "just") for word in pending)
-        carried = (
+        continues_exclusion = (
             bool(conjunction)
             and not negated
-            and any(self._last in each for each in self.graph.excluded)
+            and any(self._last in excluded for excluded in self.graph.excluded)
             and pending[0].word != "but"
         )
-        if negated or carried or "no" in tags or preposition == "without":
+        if negated or continues_exclusion or "no" in tags or preposition == "without":
             head.attributes.append("not")
-        insists = "and" in tags or "except" in tags
+        is_explicit = "and" in tags or "except" in tags
         # "Not all authors" and "except that" rule nothing out.
         hedged = any(word.word in ("all", "that") for word in pending)
-        if not hedged and (carried or (negated and (insists or not self._is_question) and self._last)):
+        if not hedged and (continues_exclusion or (negated and (is_explicit or not self._is_question) and self._last)):
             self.graph.excluded.append(words)
             self.graph.dropped.append((pending[0].begin, phrase[-1].end))
 
@@ -139,7 +141,7 @@ class _Parser:
             else:
                 self._link("mod", self._topic, head)
             self._topic, self._last_relation = head, ""
-            self._settle(head)
+            self._attach_waiting(head)
         self._last = head
 
     def _attach(self, preposition: str, noun: UniversalWord, kind: int | None) -> None:
@@ -152,7 +154,7 @@ class _Parser:
         if head:
             self._link(relation, head, noun)
         else:
-            self._early.append((relation, noun))
+            self._unattached.append((relation, noun))
         self._last_relation = relation
 
     def _noun_phrase(self, phrase: list[Tagged]) -> tuple[UniversalWord, list[UniversalWord]]:
@@ -160,7 +162,7 @@ class _Parser:
         at = len(phrase) - 1
         # "the river Shabelle", "hurricane Katrina", "flight 93": a name follows its noun.
         is_named = at > 0 and phrase[at - 1].tag == "n" and not _is_name(words[at - 1]) and _is_name(words[at])
-        head = words[at - is_named]
+        head = words[at - 1] if is_named else words[at]
         for tagged, word in zip(phrase, words, strict=True):
             if word is not head:
                 relation = "pos" if tagged.possessive else "qua" if tagged.tag == "number" else "mod"
@@ -170,42 +172,46 @@ class _Parser:
 
     def _predicate(self, tagged: Tagged) -> None:
         pending, self._pending = self._pending, []
-        helpers, self._helpers = self._helpers + pending, []
-        said = {word.word for word in helpers}
+        auxiliaries, self._auxiliaries = self._auxiliaries + pending, []
+        auxiliary_words = {word.word for word in auxiliaries}
         tags = {word.tag for word in pending}
         word = self._word(tagged)
         inflected = word.headword != tagged.word and not tagged.word.endswith(("s", "ing"))
-        passive = inflected and any(helper.tag == "be" for helper in helpers)
-        if said & _FUTURE:
+        passive = inflected and any(auxiliary.tag == "be" for auxiliary in auxiliaries)
+        if auxiliary_words & _FUTURE:
             word.attributes.append("future")
-        elif said & _PAST or (inflected and not passive and tagged.tag == "v"):
+        elif auxiliary_words & _PAST or (inflected and not passive and tagged.tag == "v"):
             word.attributes.append("past")
-        if any(helper.tag == "not" or helper.word.endswith(("nt", "cannot")) for helper in helpers):
+        if any(auxiliary.tag == "not" or auxiliary.word.endswith(("nt", "cannot")) for auxiliary in auxiliaries):
             word.attributes.append("not")
 
-        if conjunction := next((each for each in ("and", "or") if each in tags and self._verb), None):
+        if conjunction := next((name for name in ("and", "or") if name in tags and self._verb), None):
             self._link(conjunction, word, self._verb)
         elif "prep" in tags and (self._verb or self._last):
-            self._link("pur" if said & {"to", "for"} else "mod", self._verb or self._last, word)
+            self._link("pur" if auxiliary_words & {"to", "for"} else "mod", self._verb or self._last, word)
         elif tagged.tag == "a" and self._verb:
             self._link("obj", self._verb, word)
             return
         else:
             is_state = tagged.tag == "a" or "icl>be" in word.restrictions
             subject = self._last if self._verb or "wh" in tags else self._topic
-            self._link(
-                "aoj" if is_state else "obj" if passive or "icl>occur" in word.restrictions else "agt", word, subject
-            )
+            if is_state:
+                relation = "aoj"
+            elif passive or "icl>occur" in word.restrictions:
+                relation = "obj"
+            else:
+                relation = "agt"
+            self._link(relation, word, subject)
             if not self._verb and "wh" not in tags and self._entry is self._topic:
                 self._entry = word
         self._link("obj", word, self._fronted)
         self._verb, self._fronted = word, None
-        self._settle(word)
+        self._attach_waiting(word)
 
-    def _settle(self, head: UniversalWord) -> None:
-        for relation, noun in self._early:
+    def _attach_waiting(self, head: UniversalWord) -> None:
+        for relation, noun in self._unattached:
             self._link(relation, head, noun)
-        self._early = []
+        self._unattached = []
         self._entry = self._entry or head
 
     def _link(self, relation: str, head: UniversalWord | None, dependent: UniversalWord | None) -> None:
@@ -218,9 +224,13 @@ class _Parser:
         if not tagged.senses:
             return word
         table = wordnet()
-        # "Herders" is not the philosopher: an individual has no plural.
-        senses = [each for each in tagged.senses if each.lemma == tagged.word or not table.is_instance[each.concept]]
-        sense = table.choose(senses or tagged.senses, [other for other in self._context if other != tagged.word])
+        # "Herders" is not the philosopher Herder: a named individual has no plural.
+        senses = [
+            sense for sense in tagged.senses if sense.lemma == tagged.word or not table.is_instance[sense.concept]
+        ]
+        sense = table.choose(
+            senses or tagged.senses, [context_word for context_word in self._context if context_word != tagged.word]
+        )
         labels, parent = table.labels(sense.concept), table.parents[sense.concept]
         word.headword = next((label for label in labels if key_of(label) == sense.lemma), sense.lemma)
         word.sense = sense.concept
@@ -239,13 +249,13 @@ class _Parser:
 
 
 def _phrases(words: list[Tagged]) -> Iterator[list[Tagged]]:
-    """Noun phrases whole, and every other word alone."""
+    """Yield each noun phrase as one list, and every other word as a list of one."""
     run: list[Tagged] = []
     for word in [*words, Tagged("", 0, 0, ".")]:
         if run and (
             word.tag not in ("n", "a", "number") or (word.tag == "a" and run[-1].tag == "n" and not run[-1].possessive)
         ):
-            yield from [run] if run[-1].tag != "a" else ([each] for each in run)
+            yield from [run] if run[-1].tag != "a" else ([member] for member in run)
             run = []
         if word.tag in ("n", "a", "number"):
             run.append(word)
@@ -254,7 +264,7 @@ def _phrases(words: list[Tagged]) -> Iterator[list[Tagged]]:
 
 
 def _kind(word: UniversalWord) -> int | None:
-    """Its field of meaning; None for a word that WordNet lacks, which is mostly a name."""
+    """The word's WordNet lexicographer file; None for a word that WordNet lacks, which is usually a name."""
     if _YEAR.fullmatch(word.headword):
         return TIME
     return None if word.sense is None else wordnet().fields[word.sense]

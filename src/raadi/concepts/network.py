@@ -1,7 +1,7 @@
 """A fuzzy concept network: which concepts are related, in what way, and to what degree.
 
-The paper gives four relations and two matrices, but no rule for following one link after another. Ours:
-P joins with anything and keeps the other's relation, G follows G, S follows S, and nothing else joins.
+Onifade and Ibitoye give four relations and two matrices, but no rule for composing links. Ours is that P composes with
+any relation and gives that relation, G composes with G, S composes with S, and nothing else composes.
 """
 
 import operator
@@ -16,7 +16,7 @@ from raadi.store.arrays import Strings, bounds
 
 DEPTH = 2  # links in a path: a third adds mostly noise
 _WIDTH = 12  # strongest links followed from a concept that was itself reached by a link
-_FAINTEST = 0.1
+_MIN_DEGREE = 0.1
 
 
 class Relation(IntEnum):
@@ -39,7 +39,7 @@ class Link(NamedTuple):
 
 # How the degrees along a path combine; of several paths, the best counts.
 COMPOSITIONS: dict[str, Callable[[float, float], float]] = {"max-product": operator.mul, "max-min": min}
-_JOINED = {
+_COMPOSED_RELATION = {
     **{pair: relation for relation in Relation for pair in ((Relation.P, relation), (relation, Relation.P))},
     (Relation.G, Relation.G): Relation.G,
     (Relation.S, Relation.S): Relation.S,
@@ -47,12 +47,12 @@ _JOINED = {
 
 
 def key_of_stems(stems: Iterable[int]) -> str:
-    """What a label is filed under in networks made from the archive or for it."""
+    """The look-up key of a label in the co-occurrence network and in users' thesauri."""
     return " ".join(f"{stem:x}" for stem in stems)
 
 
 class Network:
-    """The relation and relevance matrices share one sparse layout: a row a concept, its strongest links first."""
+    """The relation and relevance matrices share one CSR layout: a row for each concept, strongest links first."""
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
         self._rows, self._columns = arrays["rows"].data, arrays["columns"].data
@@ -93,8 +93,8 @@ class Network:
             sources, frontier = list(frontier.items()), {}
             for source, (so_far, degree) in sources:
                 for target, relation, strength in self.links(source, _WIDTH if step else None):
-                    joined, combined = _JOINED.get((so_far, relation)), combine(degree, strength)
-                    if joined is not None and combined > max(reached.get(target, (0, 0))[1], _FAINTEST):
+                    joined, combined = _COMPOSED_RELATION.get((so_far, relation)), combine(degree, strength)
+                    if joined is not None and combined > max(reached.get(target, (0, 0))[1], _MIN_DEGREE):
                         reached[target] = frontier[target] = (joined, combined)
         return reached
 

@@ -1,4 +1,4 @@
-"""Parts of speech for English, from WordNet's counts and a few rules. Capitals and commas are not needed."""
+"""A part-of-speech tagger for English, from WordNet's sense counts and a few rules. It needs no capitals or commas."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from raadi.concepts.wordnet import PARTS, Sense, key_of, wordnet
 from raadi.language import profile
 from raadi.language.spelling import fold
 
-_CLOSED = {
+_CLOSED_CLASSES = {
     word: tag
     for tag, words in {
         "def": "the this these those my your his her its our their",
@@ -50,7 +50,7 @@ def tag(text: str) -> list[Tagged]:
         if not word.tag:
             before = next((w.tag for w in reversed(words[:number]) if w.tag not in ("r", "stop", "not")), "")
             after = words[number + 1] if number + 1 < len(words) else Tagged("", 0, 0, ".")
-            word.tag = _part(word, before, after, has_verb, awaits_verb)
+            word.tag = _part_of_speech(word, before, after, has_verb, awaits_verb)
             word.senses = tuple(sense for sense in word.senses if sense.part == word.tag)
         awaits_verb = word.tag == "aux" or (awaits_verb and word.tag != "v")
         has_verb = word.tag == "v" or (has_verb and word.tag not in ("wh", ".", "?", ";"))
@@ -64,12 +64,12 @@ def _split(text: str) -> list[Tagged]:
         word = Tagged(key_of(written.removesuffix("'s")), *piece.span(), possessive=written.endswith("'s"))
         if written[0] in ",;.?!":
             word.tag = written
-        elif not written[0].isalnum():  # a quotation is one thing, whatever it says
+        elif not written[0].isalnum():  # a quotation is treated as one noun
             word.word, word.tag = f'"{piece[0][1:-1]}"', "n"
         elif len(written) > 1 and piece[0].isupper() and not text.isupper() and written not in ("and", "or", "not"):
             word.tag, word.senses = "n", tuple(s for s in wordnet().senses(word.word) if s.part == "n")
-        elif word.word in _CLOSED:
-            word.tag = _CLOSED[word.word]
+        elif word.word in _CLOSED_CLASSES:
+            word.tag = _CLOSED_CLASSES[word.word]
         elif word.word in english.stop_words:
             word.tag = "stop"
         elif all(token.term[0].isdigit() for token in english.tokens(piece[0])):
@@ -81,7 +81,7 @@ def _split(text: str) -> list[Tagged]:
 
 
 def _join(words: list[Tagged], text: str) -> list[Tagged]:
-    """Make one word of "New York", and of "nineteen seventy seven"."""
+    """Merge compounds ("New York") and numbers ("nineteen seventy seven") into single words."""
     joined: list[Tagged] = []
     while words:
         first, count = words[0], 1
@@ -101,30 +101,33 @@ def _join(words: list[Tagged], text: str) -> list[Tagged]:
     return joined
 
 
-def _part(word: Tagged, before: str, after: Tagged, has_verb: bool, awaits_verb: bool) -> str:
-    odds = dict.fromkeys(PARTS, 0.0)
+def _part_of_speech(word: Tagged, before: str, after: Tagged, has_verb: bool, awaits_verb: bool) -> str:
+    counts = dict.fromkeys(PARTS, 0.0)
     for sense in word.senses:
-        odds[sense.part] += sense.uses + 1
+        counts[sense.part] += sense.uses + 1
     if not word.senses or word.possessive:
         return "n"
     in_phrase = before in ("def", "indef", "a", "number", "no")
     noun_follows = not after.tag or after.tag == "n"
     verb_follows = noun_follows and any(sense.part == "v" for sense in after.senses)
-    participle = all(sense.lemma != word.word for sense in word.senses if sense.part == "v") and not word.word.endswith(
-        "s"
-    )
-    if odds["v"] and not in_phrase:
-        if before in ("aux", "pronoun") and not (before == "aux" and odds["n"] and verb_follows):
+    is_inflected = all(sense.lemma != word.word for sense in word.senses if sense.part == "v")
+    participle = is_inflected and not word.word.endswith("s")
+    if counts["v"] and not in_phrase:
+        if before in ("aux", "pronoun") and not (before == "aux" and counts["n"] and verb_follows):
             return "v"
         if before in ("n", "be", "wh") and participle and not (before == "wh" and noun_follows):
             return "v"
-        if before == "n" and awaits_verb and (odds["v"] >= odds["n"] or not verb_follows):
+        if before == "n" and awaits_verb and (counts["v"] >= counts["n"] or not verb_follows):
             return "v"
-        if before == "n" and not has_verb and (after.tag in ("def", "indef", "pronoun") or odds["v"] > 2 * odds["n"]):
+        if (
+            before == "n"
+            and not has_verb
+            and (after.tag in ("def", "indef", "pronoun") or counts["v"] > 2 * counts["n"])
+        ):
             return "v"
-    # A query is mostly about things, so a noun gets the benefit of the doubt.
-    odds["n"] *= 3
-    if odds["n"] and not (before == "prep" and odds["v"] > 3 * odds["n"]):
-        odds["v"] = 0
-    best = max(odds, key=odds.__getitem__)
+    # Queries are mostly noun phrases, so nouns get a higher prior.
+    counts["n"] *= 3
+    if counts["n"] and not (before == "prep" and counts["v"] > 3 * counts["n"]):
+        counts["v"] = 0
+    best = max(counts, key=counts.__getitem__)
     return "a" if best == "v" and noun_follows and participle and before != "n" else best

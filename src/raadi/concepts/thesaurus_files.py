@@ -64,7 +64,7 @@ def _sheet(path: Path) -> Thesaurus:
 
 
 def _columns(names: list[str]) -> list[int]:
-    """Where the term, the relation, the other term and the degree stand; -1 for one that is missing."""
+    """The columns of the term, the relation, the other term and the degree; -1 for a missing one."""
     terms = [at for at, name in enumerate(names) if name not in ("", "relation", "degree")]
     terms.sort(key=lambda at: (names[at] not in _FIRST_TERM, names[at] not in _OTHER_TERM))
     first, second = [*terms, -1, -1][:2]
@@ -86,7 +86,7 @@ def _degree(text: str, line: int) -> float | None:
 def _both_ways(source: int, target: int, known: tuple[Relation, float], degree: float | None = None) -> list[Link]:
     relation, back = known, {_BROADER: _NARROWER, _NARROWER: _BROADER}.get(known, known)
     pairs = [(source, target, *relation), (target, source, *back)] if source != target else []
-    return [Link(one, other, kind, usual if degree is None else degree) for one, other, kind, usual in pairs]
+    return [Link(start, end, kind, default if degree is None else degree) for start, end, kind, default in pairs]
 
 
 def _skos(path: Path, syntax: str) -> Thesaurus:
@@ -102,11 +102,13 @@ def _skos(path: Path, syntax: str) -> Thesaurus:
     numbers = {concept: number for number, concept in enumerate(labels)}
     links = [
         link
-        for source, predicate, target in sorted(each for each in graph if each[0] in numbers and each[2] in numbers)
+        for source, predicate, target in sorted(
+            triple for triple in graph if triple[0] in numbers and triple[2] in numbers
+        )
         if (known := _NAMES.get(re.split("[#/]", predicate)[-1].lower()))
         for link in _both_ways(numbers[source], numbers[target], known)
     ]
-    return Thesaurus([list(dict.fromkeys(own)) for own in labels.values()], links)
+    return Thesaurus([list(dict.fromkeys(concept_labels)) for concept_labels in labels.values()], links)
 
 
 def _graph(path: Path, syntax: str) -> Any:
@@ -115,7 +117,7 @@ def _graph(path: Path, syntax: str) -> Any:
 
     from raadi.readers import xml
 
-    # Parsed first by our own reader, which limits entities and nesting. Given as data, so nothing is fetched.
+    # Our XML reader goes first, to limit entities and nesting. rdflib gets data, not a path, so it fetches nothing.
     data = xml.checked(path) if syntax == "xml" else decode(path)
     try:
         return Graph().parse(data=data, format=syntax, publicID="file:///thesaurus/")

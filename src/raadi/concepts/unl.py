@@ -7,7 +7,7 @@ from typing import NamedTuple
 @dataclass(eq=False)
 class UniversalWord:
     headword: str
-    begin: int  # where in the query it is written
+    begin: int  # character offsets in the query
     end: int
     restrictions: list[str] = field(default_factory=list)  # such as icl>person
     attributes: list[str] = field(default_factory=list)  # such as pl, without the @
@@ -30,7 +30,7 @@ class Graph:
     words: list[UniversalWord] = field(default_factory=list)
     arcs: list[Arc] = field(default_factory=list)
     excluded: list[list[UniversalWord]] = field(default_factory=list)  # phrases that hits must not hold
-    dropped: list[tuple[int, int]] = field(default_factory=list)  # text that says how to search, not what for
+    dropped: list[tuple[int, int]] = field(default_factory=list)  # spans such as "find me" that are not search terms
 
     def __str__(self) -> str:
         linked = {word for arc in self.arcs for word in arc[1:]}

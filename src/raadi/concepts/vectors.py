@@ -1,11 +1,11 @@
-"""Vectors as bytes: a quarter of the size, and fast enough to compare a query with a million of them."""
+"""Vectors quantised to int8: a quarter of float32's size, and fast enough to scan a million for each query."""
 
 import numkong
 import numpy as np
 
 
 def quantise(vectors: np.ndarray) -> np.ndarray:
-    """Only directions are kept. A vector of zeros stays one, and means that nothing is known."""
+    """Only the direction is kept. A zero vector stays zero, and marks a missing vector."""
     return np.rint(vectors * (127 / np.abs(vectors).max(axis=-1, keepdims=True).clip(min=1e-12))).astype(np.int8)
 
 

@@ -13,14 +13,14 @@ from raadi.store.arrays import Strings, map_arrays
 
 FOLDER = Path(__file__).parent
 PARTS = "nvar"  # noun, verb, adjective, adverb
-PLACE, PERSON, TIME = 15, 18, 28  # some of WordNet's fields of meaning
+PLACE, PERSON, TIME = 15, 18, 28  # the numbers of some of WordNet's lexicographer files
 _ENDINGS = {
     "n": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
     "v": "s: ies:y es:e es: ed:e ed: ing:e ing:",
     "a": "er: est: er:e est:e",
     "r": "",
 }
-_CONTEXT = 2.5  # what a word in common with the query is worth, against the log of a sense's frequency
+_OVERLAP_WEIGHT = 2.5  # of each word shared with the query, against the log of a sense's frequency
 
 
 class Sense(NamedTuple):
@@ -35,7 +35,7 @@ def key_of(word: str) -> str:
 
 
 def base_forms(word: str, part: str) -> list[str]:
-    """What a regular inflection could come from."""
+    """The lemmas that a regular inflection could come from, by the suffix rules of WordNet's Morphy."""
     pairs = (rule.split(":") for rule in _ENDINGS[part].split())
     return [word.removesuffix(old) + new for old, new in pairs if word.endswith(old) and not word.endswith("ss")]
 
@@ -51,11 +51,11 @@ class WordNet(Network):
         self._irregular = Strings(arrays, "irregular")
         self.key_number = lru_cache(1 << 16)(self.key_number)  # type: ignore[method-assign]
         self.senses = lru_cache(1 << 14)(self._senses)
-        self._lemmas = lru_cache(1 << 14)(lambda word: {self.key_number(each.lemma) for each in self.senses(word)})
+        self._lemmas = lru_cache(1 << 14)(lambda word: {self.key_number(sense.lemma) for sense in self.senses(word)})
         self._signature = lru_cache(1 << 12)(self._find_signature)
 
     def _senses(self, word: str) -> tuple[Sense, ...]:
-        """Of a word in any inflection. Within a part of speech and a lemma, the commonest comes first."""
+        """The senses of a word in any inflection; for each part of speech and lemma, the most frequent first."""
         senses: list[Sense] = []
         for part in PARTS:
             for lemma in dict.fromkeys([word, *self._irregular_base(word, part), *base_forms(word, part)]):
@@ -68,29 +68,36 @@ class WordNet(Network):
         return tuple(senses)
 
     def choose(self, senses: Collection[Sense], context: Collection[str]) -> Sense:
-        """Lesk's method: the sense whose definition and neighbours share most with the context, or the commonest."""
-        around = set().union(*map(self._lemmas, context))
+        """Simplified Lesk (after Lesk, 1986): the sense whose signature overlaps the context most, with frequency as a
+        prior.
+        """
+        context_keys = set().union(*map(self._lemmas, context))
 
         def fit(ranked: tuple[int, Sense]) -> float:
             rank, sense = ranked
-            shared = len(around & self._signature(sense.concept)) if around and len(senses) > 1 else 0
-            return math.log1p(sense.uses) - math.log1p(rank) / 2 + _CONTEXT * shared
+            shared = len(context_keys & self._signature(sense.concept)) if context_keys and len(senses) > 1 else 0
+            return math.log1p(sense.uses) - math.log1p(rank) / 2 + _OVERLAP_WEIGHT * shared
 
         return max(enumerate(senses), key=fit)[1]
 
     def is_usual(self, concept: int, label: str) -> bool:
         """Whether a word means this concept at least a quarter as often as it means any other."""
         entries = self.entries(key_of(label))
-        own = [self._counts[entry] + 1 / rank for rank, entry in enumerate(entries, 1)]
+        counts = [self._counts[entry] + 1 / rank for rank, entry in enumerate(entries, 1)]
         return any(
-            self._key_concepts[entry] == concept and 4 * count >= max(own)
-            for entry, count in zip(entries, own, strict=True)
+            self._key_concepts[entry] == concept and 4 * count >= max(counts)
+            for entry, count in zip(entries, counts, strict=True)
         )
 
     def _find_signature(self, concept: int) -> frozenset[int | None]:
+        """The words in the glosses and first labels of a concept and its nearest neighbours."""
         near = [concept, *(target for target, *_ in self.links(concept, 6))]
-        words = {key for each in near for key in self._gloss_keys[self._gloss_rows[each] : self._gloss_rows[each + 1]]}
-        return frozenset(words | {self.key_number(key_of(self.labels(each)[0])) for each in near})
+        words = {
+            key
+            for neighbour in near
+            for key in self._gloss_keys[self._gloss_rows[neighbour] : self._gloss_rows[neighbour + 1]]
+        }
+        return frozenset(words | {self.key_number(key_of(self.labels(neighbour)[0])) for neighbour in near})
 
     def _irregular_base(self, word: str, part: str) -> list[str]:
         prefix = f"{part} {word}\t"
