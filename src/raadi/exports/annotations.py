@@ -63,24 +63,24 @@ def textgrid(transcript: Transcript, recording: Path) -> str:
         "item []:",
     ]
     for number, (name, _, intervals) in enumerate(tiers, 1):
-        filled, now = list[_Interval](), 0  # Praat wants the pauses too
+        filled, now = list[_Interval](), 0  # Praat needs an interval for each pause too
         for start, end, text in [*intervals, (last, last, "")]:
-            filled += [each for each in ((now, start, ""), (start, end, text)) if each[0] < each[1]]
+            filled += [interval for interval in ((now, start, ""), (start, end, text)) if interval[0] < interval[1]]
             now = end
-        own = ['class = "IntervalTier"', f"name = {quoted(name)}", *span, f"intervals: size = {len(filled)}"]
+        tier_lines = ['class = "IntervalTier"', f"name = {quoted(name)}", *span, f"intervals: size = {len(filled)}"]
         for place, (start, end, text) in enumerate(filled, 1):
-            own += [
+            tier_lines += [
                 f"intervals [{place}]:",
                 f"    xmin = {start / 1000}",
                 f"    xmax = {end / 1000}",
                 f"    text = {quoted(text)}",
             ]
-        lines += [f"    item [{number}]:", *(f"        {line}" for line in own)]
+        lines += [f"    item [{number}]:", *(f"        {line}" for line in tier_lines)]
     return "\n".join([*lines, ""])
 
 
 def _tiers(transcript: Transcript) -> Iterator[tuple[str, str | None, list[_Interval]]]:
-    """One for each speaker in each tier. Neither program lets intervals overlap, so those that do get another."""
+    """One tier for each speaker of each source tier. ELAN and Praat forbid overlaps, so those go in extra tiers."""
     groups: dict[tuple[str | None, str | None], list[Segment]] = {}
     for segment in transcript.segments:
         groups.setdefault((segment.tier, segment.speaker), []).append(segment)
@@ -92,13 +92,15 @@ def _tiers(transcript: Transcript) -> Iterator[tuple[str, str | None, list[_Inte
         ):
             lane = next((lane for lane in lanes if lane[-1][1] <= start), None)
             if lane is None:
-                lanes.append(lane := [])
+                lane = []
+                lanes.append(lane)
             lane.append((start, max(end, start + 1), text))
-        is_shared = sum(other == tier for other, _ in groups) > 1
+        is_shared = sum(group_tier == tier for group_tier, _ in groups) > 1
         wanted = " ".join(filter(None, (tier, speaker if is_shared or not tier else None))) or "transcript"
         for lane in lanes:
-            name = next(
-                each for n in range(1, len(taken) + 2) if (each := f"{wanted} {n}" if n > 1 else wanted) not in taken
-            )
+            name, number = wanted, 1
+            while name in taken:
+                number += 1
+                name = f"{wanted} {number}"
             taken.add(name)
             yield name, speaker, lane

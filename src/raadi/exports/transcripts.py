@@ -1,4 +1,4 @@
-"""Transcripts as text that other programs read."""
+"""Write transcripts in the formats that other programs read."""
 
 import html
 import json
@@ -13,7 +13,7 @@ from raadi.records import Segment, Transcript
 
 
 def field(text: str) -> str:
-    """In formats whose columns are parted by spaces, a space is written %20."""
+    """Percent-encode whitespace, for formats whose columns are separated by spaces."""
     return re.sub(r"\s", lambda space: quote(space[0]), text)
 
 
@@ -85,7 +85,7 @@ _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "textgrid": lambda transcript, recording: _annotations(transcript, recording, "textgrid"),
 }
 FORMATS = tuple(_WRITERS)
-JOINABLE = ("txt", "json", "ctm")  # several recordings may follow one another in these
+JOINABLE = ("txt", "json", "ctm")  # formats in which several recordings can be concatenated
 
 
 def format_named(name: str) -> str:
@@ -96,7 +96,7 @@ def format_named(name: str) -> str:
 
 
 def write(transcript: Transcript, kind: str, recording: Path = Path("recording")) -> str:
-    """Text that has no times goes only into plain text."""
+    """A transcript in the format `kind`. Untimed segments are left out of every format but txt."""
     kind = format_named(kind)
-    kept = (each for each in transcript.segments if each.text and (each.start is not None or kind == "txt"))
+    kept = (segment for segment in transcript.segments if segment.text and (segment.start is not None or kind == "txt"))
     return _WRITERS[kind](replace(transcript, segments=tuple(kept)), recording)

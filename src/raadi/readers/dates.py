@@ -11,42 +11,44 @@ _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.: ]?(\d\d?)(?:[-/.: ]?(\d\d?))?)?(?:[ T
 
 
 def is_day_first(texts: Iterable[str]) -> bool | None:
-    """What a column's plainer dates show of its order, if they show it and agree."""
-    numbers = [found for text in texts if (found := _NUMERIC.fullmatch(text))]
-    day, month = (any(int(each[place]) > 12 for each in numbers) for place in (1, 2))
+    """Whether a column of dates has the day first, judged by its unambiguous ones. None if they do not settle it."""
+    matches = [match for text in texts if (match := _NUMERIC.fullmatch(text))]
+    day, month = (any(int(match[group]) > 12 for match in matches) for group in (1, 2))
     return day if day != month else None
 
 
 def iso(text: str, day_first: bool | None = None) -> str:
-    """Words such as "spring 1974" stay as they are. A date that could be two dates is a ValueError."""
+    """Free text such as "spring 1974" is returned unchanged. An ambiguous date raises ValueError."""
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         raise ValueError(f"the date '{text}' looks like a spreadsheet's count of days; format the column as dates")
     if re.fullmatch(r"\d{4} ?[-–/] ?(\d{4}|1[3-9]|[2-9]\d)|\d{6}", text):
         return text  # a span of years
-    if found := _YEAR_FIRST.fullmatch(text):
-        return _checked(text, *(int(part) for part in found.groups() if part and int(part)))
-    if found := _NUMERIC.fullmatch(text):
-        first, second, year = map(int, found.groups())
-        if len(found[3]) == 2:
+    if match := _YEAR_FIRST.fullmatch(text):
+        return _checked(text, *(int(part) for part in match.groups() if part and int(part)))
+    if match := _NUMERIC.fullmatch(text):
+        first, second, year = map(int, match.groups())
+        if len(match[3]) == 2:
             raise ValueError(f"the date '{text}' could be of the 1900s or the 2000s; write it as YYYY-MM-DD")
         if day_first is None and first != second and max(first, second) <= 12:
             raise ValueError(f"the date '{text}' could have its day or its month first; write it as YYYY-MM-DD")
-        return _checked(
-            text, year, *((second, first) if first > 12 or (day_first and second <= 12) else (first, second))
-        )
+        if first > 12 or (day_first and second <= 12):
+            return _checked(text, year, second, first)
+        return _checked(text, year, first, second)
     try:
-        # What both readings agree on was written; the rest came from the defaults.
-        one, other = (
-            parser.parse(text[:100], default=each, ignoretz=True).timetuple()[:3]
-            for each in (datetime(4, 1, 1), datetime(8, 3, 3))
+        # Parse with two different defaults: only the fields that agree were in the text.
+        parsed, reparsed = (
+            parser.parse(text[:100], default=default, ignoretz=True).timetuple()[:3]
+            for default in (datetime(4, 1, 1), datetime(8, 3, 3))
         )
     except (ValueError, OverflowError):
         return text
-    if one[0] != other[0]:
+    if parsed[0] != reparsed[0]:
         return text
-    if str(one[0]) not in text:
+    if str(parsed[0]) not in text:
         raise ValueError(f"the date '{text}' could be of the 1900s or the 2000s; write it as YYYY-MM-DD")
-    return _checked(text, *one[: 1 + (one[1] == other[1]) + (one[1:] == other[1:])])
+    if parsed[1] != reparsed[1]:
+        return _checked(text, parsed[0])
+    return _checked(text, *(parsed if parsed[2] == reparsed[2] else parsed[:2]))
 
 
 def _checked(text: str, *parts: int) -> str:

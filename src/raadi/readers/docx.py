@@ -17,7 +17,7 @@ from raadi.readers.zipped import check_size
 from raadi.records import Transcript
 
 _MARKS = {qn("w:tab"): " ", qn("w:br"): " ", qn("w:cr"): " ", qn("w:noBreakHyphen"): "-"}
-# A text box is stored a second time for old programs, and moved text stays where it was too.
+# Duplicates to remove: Word stores a text box again for old programs, and keeps moved text at its old place.
 _COPIES = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", qn("w:moveFrom"))
 
 

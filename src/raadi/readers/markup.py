@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from raadi.readers.text import decode, paragraphs
 from raadi.records import Transcript
 
-_UNSEEN = {"script", "style", "template", "noscript", "svg"}
+_HIDDEN = {"script", "style", "template", "noscript", "svg"}
 _INLINE = set(
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark q s samp small span strike strong "
     "sub sup time tt u var wbr".split()
@@ -16,28 +16,28 @@ _INLINE = set(
 
 
 class _Blocks:
-    """A parser target. It builds no tree, so deep nesting costs nothing and loses nothing."""
+    """An lxml parser target. It builds no tree, so deeply nested text is not lost to the depth limit."""
 
     def __init__(self) -> None:
         self.blocks: list[list[str]] = [[]]
-        self.unseen = 0
+        self.hidden_depth = 0
 
     def start(self, tag: str, attributes: object) -> None:
-        self._border(tag, 1)
+        self._on_tag(tag, 1)
 
     def end(self, tag: str) -> None:
-        self._border(tag, -1)
+        self._on_tag(tag, -1)
 
     def data(self, text: str) -> None:
-        if not self.unseen:
+        if not self.hidden_depth:
             self.blocks[-1].append(text)
 
     def close(self) -> list[str]:
         return ["".join(block) for block in self.blocks]
 
-    def _border(self, tag: str, step: int) -> None:
-        if tag in _UNSEEN:
-            self.unseen += step
+    def _on_tag(self, tag: str, step: int) -> None:
+        if tag in _HIDDEN:
+            self.hidden_depth += step
         elif tag in ("br", "td", "th"):
             self.blocks[-1].append(" ")
         elif tag not in _INLINE and self.blocks[-1]:

@@ -21,7 +21,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 
 def rows(path: Path) -> Iterator[Row]:
-    """Those that hold something."""
+    """The non-empty rows, with their line numbers."""
     for line, cells in _workbook(path) if path.suffix.lower() == ".xlsx" else _delimited(decode(path)):
         cells = list(map(tidy, cells))
         if any(cells[MOST_COLUMNS:]):
@@ -32,7 +32,7 @@ def rows(path: Path) -> Iterator[Row]:
 
 def _delimited(text: str) -> Iterator[Row]:
     text = re.sub(r'\A"?sep=.?"?(?=\n)', "", text)  # Excel's hint
-    delimiter = max("\t;,|", key=lambda each: _regularity(text, each))
+    delimiter = max("\t;,|", key=lambda candidate: _regularity(text, candidate))
     # Tab-separated manifests hold sentences that begin with a quotation mark and are not quoted.
     quoted = delimiter != "\t" or not re.search(r'(?m)(?:^|\t)"(?!(?:[^"]|"")*"(?:\t|$))', text)
     reader = csv.reader(
@@ -53,7 +53,7 @@ def _delimited(text: str) -> Iterator[Row]:
 
 
 def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows this delimiter cuts into the same number of cells."""
+    """A score for a delimiter: high if it splits many of the first rows into the same number of cells."""
     lines = re.sub(r'"[^"\n]*"', "", text[:100_000]).split("\n")
     counts = Counter(line.count(delimiter) for line in islice(lines, 200))
     return max((rows + sum(counts[n] for n in counts if n) for cuts, rows in counts.items() if cuts), default=0)
@@ -67,11 +67,11 @@ def _workbook(path: Path) -> Iterator[Row]:
         with path.open("rb") as file:
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
-                found = [
+                filled = [
                     (n, list(map(_text, row))) for n, row in enumerate(sheet.iter_rows(values_only=True), 1) if any(row)
                 ]
-                if found:
-                    yield from found
+                if filled:
+                    yield from filled
                     return
     except (BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
         raise UnreadableError("it is not an Excel workbook, or it is damaged or locked") from error

@@ -10,7 +10,7 @@ from charset_normalizer import from_bytes
 from raadi.errors import UnreadableError
 from raadi.records import Segment, Transcript
 
-# Control characters could steer a terminal; half a surrogate pair cannot be stored.
+# Control characters could drive a terminal, and a lone surrogate cannot be encoded as UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 

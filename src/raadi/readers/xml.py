@@ -1,4 +1,4 @@
-"""XML, within limits. libxml2 refuses entities that multiply and nesting past 256 levels; nothing is fetched."""
+"""XML parsing with limits. libxml2 refuses entity expansion bombs and nesting past 256 levels; nothing is fetched."""
 
 import re
 from pathlib import Path
@@ -11,8 +11,11 @@ from raadi.readers.text import decode
 
 
 def parse(path: Path) -> Any:
-    """The root element. Editors change a file's encoding and leave its declaration, so that is not believed."""
-    text = re.sub(r"^\s*<\?xml[^>]*\?>", lambda found: "\n" * found[0].count("\n"), decode(path).lstrip("\ufeff"))
+    """The root element.
+
+    The declared encoding is ignored, since editors often re-encode a file and leave it unchanged.
+    """
+    text = re.sub(r"^\s*<\?xml[^>]*\?>", lambda match: "\n" * match[0].count("\n"), decode(path).lstrip("\ufeff"))
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
     try:
         return etree.fromstring(text, parser)

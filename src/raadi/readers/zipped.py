@@ -10,7 +10,7 @@ _MOST_UNPACKED = 2 << 30  # with pictures
 
 
 def check_size(path: Path) -> None:
-    """Python's zipfile never unpacks more than the size that a member states."""
+    """Refuse zip bombs. The stated sizes can be trusted, since zipfile never unpacks more than a member states."""
     with ZipFile(path) as package:
         sizes = [(member.filename, member.file_size) for member in package.infolist()]
     xml = sum(size for name, size in sizes if name.endswith((".xml", ".rels")))

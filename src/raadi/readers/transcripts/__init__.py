@@ -1,4 +1,4 @@
-"""Timed transcripts: one module a format, and what they share."""
+"""Readers of timed transcripts: one module for each format, and their shared helpers."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from raadi.readers.text import tidy
 from raadi.records import Segment
 
 LATEST = 1000 * 3600  # seconds
-_PACE = 12  # letters a second, for a stretch whose end is not given
+_PACE = 12  # letters a second, to estimate an end time that is not given
 
 
 def time_of(value: object, where: str) -> float:
@@ -24,7 +24,7 @@ def time_of(value: object, where: str) -> float:
 def said(
     text: str | None, start: float, end: float | None, speaker: str | None = None, tier: str | None = None
 ) -> Iterator[Segment]:
-    """A segment, unless it has no text."""
+    """Yield one tidied segment, or nothing if the text is empty."""
     if text := tidy(text or ""):
         end = start + len(text) / _PACE if end is None else max(end, start)
         yield Segment(

@@ -1,4 +1,4 @@
-"""NIST's CTM: a word a line."""
+"""NIST's CTM, with one word on each line."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -19,11 +19,11 @@ def read(path: Path) -> list[Transcript]:
     if root.tag != "ANNOTATION_DOCUMENT":
         raise UnreadableError("it is not an ELAN file")
     media = list(root.iter("MEDIA_DESCRIPTOR"))
-    # Times count from where the first recording was cut.
+    # Annotation times are relative to the first media file's TIME_ORIGIN.
     origin = time_of(_seconds(media[0].get("TIME_ORIGIN", "0")), "TIME_ORIGIN") if media else 0.0
     spans = _spans(root, origin)
     segments = in_order(segment for tier in root.iter("TIER") for segment in _tier(tier, spans))
-    links = (each.get(name) for each in media for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
+    links = (descriptor.get(name) for descriptor in media for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
     return [Transcript(segments, media=tuple(filter(None, links)))]
 
 
@@ -34,8 +34,8 @@ def _tier(tier: Any, spans: dict[str, _Span]) -> Iterator[Segment]:
         texts.setdefault(spans[annotation.get("ANNOTATION_ID")], []).append(
             annotation.findtext("ANNOTATION_VALUE") or ""
         )
-    for span, own in texts.items():
-        yield from said(" ".join(own), *span, tier.get("PARTICIPANT"), tier.get("TIER_ID"))
+    for span, parts in texts.items():
+        yield from said(" ".join(parts), *span, tier.get("PARTICIPANT"), tier.get("TIER_ID"))
 
 
 def _spans(root: Any, origin: float) -> dict[str, _Span]:
@@ -45,18 +45,21 @@ def _spans(root: Any, origin: float) -> dict[str, _Span]:
         for place, slot in enumerate(slots)
         if slot.get("TIME_VALUE")
     } or {0: 0.0}
-    # Slots stand in order of time, so one that has no time lies between its neighbours.
+    # Slots are listed in time order, so one without a time is interpolated between its neighbours.
     times = np.interp(np.arange(len(slots)), list(known), list(known.values())) + origin
     by_slot = dict(zip((slot.get("TIME_SLOT_ID") for slot in slots), times.tolist(), strict=True))
     spans = {}
-    for each in root.iter("ALIGNABLE_ANNOTATION"):
+    for annotation in root.iter("ALIGNABLE_ANNOTATION"):
         try:
-            spans[each.get("ANNOTATION_ID")] = by_slot[each.get("TIME_SLOT_REF1")], by_slot[each.get("TIME_SLOT_REF2")]
+            spans[annotation.get("ANNOTATION_ID")] = (
+                by_slot[annotation.get("TIME_SLOT_REF1")],
+                by_slot[annotation.get("TIME_SLOT_REF2")],
+            )
         except KeyError as error:
-            raise UnreadableError(f"line {each.sourceline}: there is no time slot {error}") from None
+            raise UnreadableError(f"line {annotation.sourceline}: there is no time slot {error}") from None
     children: dict[str, list[Any]] = {}
-    for each in root.iter("REF_ANNOTATION"):
-        children.setdefault(each.get("ANNOTATION_REF"), []).append(each)
+    for annotation in root.iter("REF_ANNOTATION"):
+        children.setdefault(annotation.get("ANNOTATION_REF"), []).append(annotation)
     timed = list(spans)
     for parent in timed:
         for child in children.pop(parent, []):

@@ -24,21 +24,25 @@ def read(path: Path) -> list[Transcript]:
         raise UnreadableError("it is XML, but holds no OHMS record")
     transcripts = list(map(_record, records))
     return [
-        replace(each, name=f"{path.name}#{n}" if len(records) > 1 else None) for n, each in enumerate(transcripts, 1)
+        replace(transcript, name=f"{path.name}#{n}" if len(records) > 1 else None)
+        for n, transcript in enumerate(transcripts, 1)
     ]
 
 
 def _record(record: Any) -> Transcript:
     def texts(name: str) -> list[str]:
-        return [text for each in record.findall(f"{{*}}{name}") if (text := each.text or each.get("value", "")).strip()]
+        values = (element.text or element.get("value", "") for element in record.findall(f"{{*}}{name}"))
+        return [value for value in values if value.strip()]
 
     segments: list[Segment] = []
     for suffix, tier in (("", None), ("_alt", "translation")):
         if cues := texts(f"vtt_transcript{suffix}"):
-            own = subtitles.parse(cues[0], "vtt")
+            tier_segments = subtitles.parse(cues[0], "vtt")
         else:
-            own = typed.timed(list(_pieces("".join(texts(f"transcript{suffix}")), "".join(texts(f"sync{suffix}")))))
-        segments += (replace(segment, tier=tier) for segment in own if segment.text != "No transcript.")
+            tier_segments = typed.timed(
+                list(_pieces("".join(texts(f"transcript{suffix}")), "".join(texts(f"sync{suffix}"))))
+            )
+        segments += (replace(segment, tier=tier) for segment in tier_segments if segment.text != "No transcript.")
     for point in record.iterfind("{*}index/{*}point"):
         start = time_of(point.findtext("{*}time"), f"line {point.sourceline}")
         parts = (
@@ -46,7 +50,7 @@ def _record(record: Any) -> Transcript:
             for name in ("title", "synopsis", "partial_transcript", "keywords", "subjects")
         )
         segments += said(" — ".join(filter(None, parts)), start, start, tier="index")
-    fields = tuple((ours, tidy("; ".join(texts(theirs)))) for theirs, ours in _FIELDS.items() if texts(theirs))
+    fields = tuple((field, tidy("; ".join(texts(tag)))) for tag, field in _FIELDS.items() if texts(tag))
     links = [link.strip() for name in ("file_name", "media_filename", "media_url") for link in texts(name)]
     return Transcript(in_order(segments), media=tuple(links), fields=fields)
 
@@ -59,10 +63,13 @@ def _pieces(transcript: str, sync: str) -> Iterator[typed.Piece]:
         marks.setdefault(int(line), []).append((int(word), number * 60.0 * (float(interval[1]) if interval else 1)))
     speaker = None
     for number, line in enumerate(_NOTES.sub("", transcript).split("\n"), 1):
-        named, text = typed.speaker_in(line := tidy(line))
+        line = tidy(line)
+        named, text = typed.speaker_in(line)
         speaker, words = named or speaker, line.split()
         at = len(words) - len(text.split())
         for word, time in marks.get(number, []):
-            yield speaker, " ".join(words[at : (at := max(at, word - 1))])
+            end = max(at, word - 1)
+            yield speaker, " ".join(words[at:end])
+            at = end
             yield time
         yield speaker, " ".join(words[at:])

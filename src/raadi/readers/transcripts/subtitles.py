@@ -22,7 +22,7 @@ def read(path: Path) -> list[Transcript]:
 
 
 def parse(text: str, kind: str) -> tuple[Segment, ...]:
-    # pysubs2 drops tags, so a voice's name is carried through it as text.
+    # pysubs2 drops tags, so a WebVTT speaker's name passes through it as text between private-use characters.
     text = _VOICE.sub("\ue000\\1\ue001", _INNER_TIME.sub("", text))
     if kind in ("srt", "vtt"):
         kind = "vtt" if kind == "vtt" or text.lstrip().startswith("WEBVTT") else "srt"
@@ -46,9 +46,9 @@ def parse(text: str, kind: str) -> tuple[Segment, ...]:
 
 
 def _numbered_cues(text: str, kind: str) -> Iterator[str]:
-    """Each cue, followed by a number.
+    """Each cue, followed by a dummy cue number.
 
-    pysubs2 takes all that lies between two timings as text, less one last number. So it would keep WebVTT's
+    pysubs2 takes everything between two timings as text, except for a final number. Otherwise it would keep WebVTT's
     notes and cue names, and drop a year that ends a cue.
     """
     cues = re.split(r"(?m)^(?=[ \t]*[\d:.,]+[ \t]*-+>)", text)[1:]
@@ -65,5 +65,5 @@ def _numbered_cues(text: str, kind: str) -> Iterator[str]:
 def _rolled(shown: list[str], lines: list[str]) -> int:
     """How many lines a rolling caption carries over from the one before."""
     if len(shown) == len(lines) == 1:
-        return 0  # simply said twice
+        return 0  # a real repetition
     return next((count for count in range(len(lines), 0, -1) if shown[-count:] == lines[:count]), 0)

@@ -18,8 +18,8 @@ _VALUE = re.compile(r'"((?:[^"]++|"")*+)"|\[[^\]\n]{0,20}\]|![^\n]*|(?<![\w.])([
 
 
 def read(path: Path) -> list[Transcript]:
-    found = (match for match in _VALUE.finditer(decode(path)) if match.lastindex)
-    values = (match[2] or match[1].replace('""', '"') for match in found)
+    matches = (match for match in _VALUE.finditer(decode(path)) if match.lastindex)
+    values = (match[2] or match[1].replace('""', '"') for match in matches)
     if not next(values, "").startswith("ooTextFile") or next(values, "") != "TextGrid":
         raise UnreadableError("it is not a TextGrid saved as text")
     segments: list[Segment] = []

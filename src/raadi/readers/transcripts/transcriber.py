@@ -31,8 +31,8 @@ def _turn(turn: Any, names: dict[str, str]) -> Iterator[Segment]:
                 if mark is None
                 else time_of(mark.get("time"), f"line {mark.sourceline}")
             )
-            for speaker, own in texts.items():
-                yield from said(" ".join(own), start, end, speaker)
+            for speaker, parts in texts.items():
+                yield from said(" ".join(parts), start, end, speaker)
             start, texts = end, {}
         elif mark.tag == "Who":
             who = {str(number): name for number, name in enumerate(speakers, 1)}.get(mark.get("nb"))

@@ -1,4 +1,4 @@
-"""The JSON of Whisper and its kin: whisper-timestamped, WhisperX, faster-whisper and raadi."""
+"""JSON from Whisper, whisper-timestamped, WhisperX, faster-whisper and raadi."""
 
 import json
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from raadi.records import Segment, Transcript, Word
 
 def read(path: Path) -> list[Transcript]:
     try:
-        whole = json.loads(decode(path), strict=False)
+        document = json.loads(decode(path), strict=False)
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"it is not JSON: {error}") from error
     try:
         segments = [
             segment
-            for number, each in enumerate(whole["segments"], 1)
-            for segment in _segment(each, f"segment {number}", whole.get("language"))
+            for number, entry in enumerate(document["segments"], 1)
+            for segment in _segment(entry, f"segment {number}", document.get("language"))
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UnreadableError('it needs "segments", each with "start", "end" and "text", as Whisper writes') from error
@@ -35,10 +35,13 @@ def _segment(given: dict[str, Any], where: str, language: object) -> Iterator[Se
     for segment in said(given["text"], start, end, speaker, tier):
         words = tuple(_words(given.get("words") or [], segment, where))
         text = "".join(word.text for word in words).strip()
-        # If the text was edited and the words were not, the text is the truth.
+        # If the text was edited and the words were not, keep the text and drop the words.
         agree = text.replace(" ", "") == segment.text.replace(" ", "")
         known = code if code.isascii() and code.isalpha() and len(code) in (2, 3) else None
-        yield replace(segment, language=known, text=text if agree else segment.text, words=words * agree)
+        if agree:
+            yield replace(segment, language=known, text=text, words=words)
+        else:
+            yield replace(segment, language=known, words=())
 
 
 def _words(given: list[dict[str, Any]], segment: Segment, where: str) -> Iterator[Word]:
@@ -46,11 +49,13 @@ def _words(given: list[dict[str, Any]], segment: Segment, where: str) -> Iterato
     for word in given:
         if text := tidy(word.get("word", word.get("text", ""))):
             spaced = at == 0 or segment.text[at : at + 1] == " "
-            at += len(text) + (spaced and at > 0)
+            if spaced and at > 0:
+                at += 1  # the space before the word
+            at += len(text)
             # WhisperX gives no times for numbers.
             start = time if word.get("start") is None else time_of(word["start"], where)
             time = start if word.get("end") is None else max(time_of(word["end"], where), start)
-            sure = float(
+            confidence = float(
                 next((word[name] for name in ("probability", "confidence", "score") if word.get(name) is not None), 1)
             )
-            yield Word(" " * spaced + text, start, time, sure if 0 <= sure <= 1 else 1.0)
+            yield Word(f" {text}" if spaced else text, start, time, confidence if 0 <= confidence <= 1 else 1.0)
