@@ -18,7 +18,7 @@ _LOG_EVERY = 20.0  # seconds between lines of progress when stderr is a file
 
 
 def plain(text: str) -> str:
-    """A file's name must not be able to steer the terminal."""
+    """Replace control characters, so that a file's name or text cannot send escape sequences to the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
@@ -31,7 +31,7 @@ def print_json(value: object) -> None:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def short(path: str) -> str:
@@ -66,13 +66,13 @@ def show_hits(hits: Sequence[Hit], width: int = 240, notes: Sequence[str] = ()) 
             f"{rank}. ",
             (plain(short(hit.path) + (f" #{hit.id}" if hit.id != hit.path else "")), "cyan"),
             (f"  {place}" if place else "", "bold"),
-            plain("".join(f"  {each}" for each in labels if each)),
+            plain("".join(f"  {label}" for label in labels if label)),
             (f"  ({hit.score:.2f}, by {' and '.join(hit.by)})", "dim"),
         )
         console.print(heading, soft_wrap=True)
         text = Text("   ")
         for piece, marked in _excerpt(hit, width):
-            # Without colour, brackets do the marking.
+            # Without colour, matches are marked with brackets.
             text.append(
                 f"[{piece}]" if marked and not console.color_system else piece,
                 "bold yellow" if marked else "",
@@ -83,19 +83,24 @@ def show_hits(hits: Sequence[Hit], width: int = 240, notes: Sequence[str] = ()) 
 
 
 def _excerpt(hit: Hit, width: int) -> Iterator[tuple[str, bool]]:
+    """The stretch of text with the most matches, as (piece, whether it is a match)."""
     text = hit.text.replace("\n", " ")
     begins = [begin for begin, _ in hit.marks]
-    densest = max(begins, key=lambda begin: sum(0 <= other - begin < width * 0.7 for other in begins), default=0)
+    densest = max(begins, key=lambda begin: sum(0 <= later - begin < width * 0.7 for later in begins), default=0)
     low = max(0, min(densest - width // 4, len(text) - width))
     low = text.rfind(" ", max(0, low - 20), low + 1) + 1 or low
-    high = space if (space := text.find(" ", low + width, low + width + 20)) > 0 else low + width + 20
-    yield "… " * (low > 0), False
+    space = text.find(" ", low + width, low + width + 20)
+    high = space if space > 0 else low + width + 20
+    if low > 0:
+        yield "… ", False
     for begin, end in hit.marks:
         if low <= begin < high:
             yield text[low:begin], False
             yield text[begin:end], True
             low = end
-    yield text[low:high] + " …" * (high < len(text)), False
+    yield text[low:high], False
+    if high < len(text):
+        yield " …", False
 
 
 @contextmanager

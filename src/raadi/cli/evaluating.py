@@ -1,4 +1,4 @@
-"""The command that scores methods on a test collection."""
+"""The `eval` command, which scores methods on a test collection."""
 
 from pathlib import Path
 from typing import Annotated
@@ -31,11 +31,15 @@ def eval_(
     methods = results["methods"]
     print((f"{'':<20}" + "".join(f"{name:<18}" for name in methods)).rstrip())
     for measure in methods[results["baseline"]]["measures"]:
-        cells = (_cell(own["measures"][measure], own["p"].get(measure)) for own in methods.values())
+        cells = (_cell(result["measures"][measure], result["p"].get(measure)) for result in methods.values())
         print((f"{measure:<20}" + "".join(f"{cell:<18}" for cell in cells)).rstrip())
     test = f"; p is of a two-sided paired t-test against {results['baseline']}" if len(methods) > 1 else ""
     print(f"\nMeans over {results['queries']:,} queries{test}.")
 
 
 def _cell(mean: float | None, p: float | None) -> str:
-    return "-" if mean is None else f"{mean:.3f}" + ("" if p is None else " (p<.001)" if p < 0.001 else f" (p={p:.3f})")
+    if mean is None:
+        return "-"
+    if p is None:
+        return f"{mean:.3f}"
+    return f"{mean:.3f} (p<.001)" if p < 0.001 else f"{mean:.3f} (p={p:.3f})"

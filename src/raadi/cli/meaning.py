@@ -1,4 +1,4 @@
-"""Commands about meaning: explanations, concepts, like passages and thesauri."""
+"""The `explain`, `concepts`, `similar` and `thesaurus` commands."""
 
 from pathlib import Path
 from typing import Annotated
@@ -34,20 +34,20 @@ def explain(
     if sum(map(bool, (text, audio, mic))) != 1:
         raise UsageError("give one of TEXT, --audio FILE and --mic")
     with open_archive(archive) as opened:
-        found = opened.explain(question(opened, text, audio), k=k, method=method, relation=relation)
+        explanation = opened.explain(question(opened, text, audio), k=k, method=method, relation=relation)
     if json:
-        print_json(found.as_json() | {"heard": None if text else found.query})
+        print_json(explanation.as_json() | {"heard": None if text else explanation.query})
         return
-    print(plain(f"{'Query' if text else 'Heard'}: {found.query}\n\n{found.unl}\n"))
-    print("Concepts added:" if found.concepts else "No concepts were added.")
-    _show(found.concepts)
-    print("\nHits:" if found.hits else "\nNo hits.")
+    print(plain(f"{'Query' if text else 'Heard'}: {explanation.query}\n\n{explanation.unl}\n"))
+    print("Concepts added:" if explanation.concepts else "No concepts were added.")
+    _show(explanation.concepts)
+    print("\nHits:" if explanation.hits else "\nNo hits.")
     notes = [
         " + ".join(f"{name} {part:.2f}" for name, part in reason["evidence"].items())
         + "".join(f"; near {word} {cosine:.2f}" for word, cosine in list(reason["associations"].items())[:4])
-        for reason in found.reasons
+        for reason in explanation.reasons
     ]
-    show_hits(found.hits, notes=notes)
+    show_hits(explanation.hits, notes=notes)
 
 
 def concepts(
@@ -62,11 +62,11 @@ def concepts(
     Example: raadi concepts cattle --relation narrower
     """
     with open_archive(archive, create=True) as opened:
-        found = opened.concepts(" ".join(term), relation)[:k]
+        related = opened.concepts(" ".join(term), relation)[:k]
     if json:
-        print_json([concept._asdict() for concept in found])
-    elif found:
-        _show(found)
+        print_json([concept._asdict() for concept in related])
+    elif related:
+        _show(related)
     else:
         say("No such concepts are known.")
 
@@ -100,8 +100,9 @@ def list_(context: Context, json: Json = False, archive: ArchiveDir = None) -> N
             sizes = opened.thesauri()
         if json:
             print_json(sizes)
-        for name, size in () if json else sizes.items():
-            print(plain(f"{name}  {counted(size, 'concept')}"))
+        else:
+            for name, size in sizes.items():
+                print(plain(f"{name}  {counted(size, 'concept')}"))
 
 
 @thesaurus.command()

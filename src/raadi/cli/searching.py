@@ -1,4 +1,4 @@
-"""Commands that search an archive."""
+"""The `search` and `find` commands."""
 
 import sys
 from collections.abc import Callable
@@ -53,8 +53,8 @@ def search(
         raise UsageError("give one of TEXT, --audio FILE, --mic and --queries FILE")
     if queries and (json or clips or output == Format.csv):
         raise UsageError("--queries goes with --format trec alone")
-    show = _shower(None if queries else output, json, clips, 240)
-    chosen: Options = {
+    show = _hit_printer(None if queries else output, json, clips, 240)
+    search_options: Options = {
         "method": method,
         "relation": relation,
         "without": (),
@@ -63,9 +63,9 @@ def search(
     method_named(method)
     with open_archive(archive) as opened:
         if queries:
-            _run(opened, queries, k, chosen)
+            _write_trec_run(opened, queries, k, search_options)
         else:
-            show(opened.search(question(opened, text, audio), k=k, **chosen))
+            show(opened.search(question(opened, text, audio), k=k, **search_options))
 
 
 def find(
@@ -84,25 +84,25 @@ def find(
 
     Example: raadi find Hargeisa
     """
-    show = _shower(output, json, clips, 100)
+    show = _hit_printer(output, json, clips, 100)
     with open_archive(archive) as opened:
         show(opened.find(" ".join(term), k=k, **options.filters(under, language, kind, where)))
 
 
 def question(archive: "Archive", text: list[str] | None, audio: Path | None) -> str:
-    """As typed, else as heard in the file, else through the microphone."""
+    """The query's text: as typed, or else recognised from the audio file, or else from the microphone."""
     if text:
         return " ".join(text)
     from raadi.speech.microphone import record
 
-    voice = audio or record(lambda: say("Listening…"))
+    recording = audio or record(lambda: say("Listening…"))
     with progress() as on_progress:
-        heard = archive.hear(voice, on_progress)
-    say(f"Heard: {heard}" if heard else "No speech was heard.")
-    return heard
+        recognised = archive.hear(recording, on_progress)
+    say(f"Heard: {recognised}" if recognised else "No speech was heard.")
+    return recognised
 
 
-def _run(archive: "Archive", file: Path, k: int, chosen: "Options") -> None:
+def _write_trec_run(archive: "Archive", file: Path, k: int, search_options: "Options") -> None:
     from raadi.exports.hits import as_trec
     from raadi.readers.corpus import records
 
@@ -110,11 +110,13 @@ def _run(archive: "Archive", file: Path, k: int, chosen: "Options") -> None:
         queries = list(records(file))
     with progress() as on_progress:
         for done, (name, _, text) in enumerate(queries, 1):
-            sys.stdout.write(as_trec(name, archive.rank(text, k=k, **chosen), f"raadi-{chosen['method']}"))
+            sys.stdout.write(
+                as_trec(name, archive.rank(text, k=k, **search_options), f"raadi-{search_options['method']}")
+            )
             on_progress(Progress("Searching", done, len(queries)))
 
 
-def _shower(output: Format | None, json: bool, clips: Path | None, width: int) -> Callable[[list[Hit]], None]:
+def _hit_printer(output: Format | None, json: bool, clips: Path | None, width: int) -> Callable[[list[Hit]], None]:
     if output == Format.trec or (output and json):
         raise UsageError("--format trec goes with --queries; for hits, give --format csv or --json")
 

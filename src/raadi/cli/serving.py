@@ -1,4 +1,4 @@
-"""The command that starts the web app."""
+"""The `serve` command, which starts the web app."""
 
 from typing import Annotated
 

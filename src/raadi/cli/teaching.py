@@ -1,4 +1,4 @@
-"""Commands that teach raadi a language."""
+"""The `lm` and `train` commands."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -62,7 +62,7 @@ def train(
     from raadi.training import train
 
     with resumable(), progress() as on_progress:
-        done = train(
+        result = train(
             data,
             language,
             out,
@@ -73,9 +73,9 @@ def train(
             on_progress=on_progress,
         )
     if json:
-        print_json(asdict(done) | {"folder": str(done.folder)})
+        print_json(asdict(result) | {"folder": str(result.folder)})
     else:
-        print(f"Learned from {done.clips:,} clips ({done.minutes} minutes) on the {done.device}.")
-        print(f"On {done.held_out:,} clips held out: WER {done.wer:.1%}, CER {done.cer:.1%} (same speakers).")
+        print(f"Learned from {result.clips:,} clips ({result.minutes} minutes) on the {result.device}.")
+        print(f"On {result.held_out:,} clips held out: WER {result.wer:.1%}, CER {result.cer:.1%} (same speakers).")
     say(f"Use it with: raadi index FOLDER --model {out}")
-    raise Exit(1 if done.skipped else 0)
+    raise Exit(1 if result.skipped else 0)

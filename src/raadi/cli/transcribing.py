@@ -1,4 +1,4 @@
-"""The command that transcribes without an archive."""
+"""The `transcribe` command, which needs no archive."""
 
 import sys
 from pathlib import Path
