@@ -54,6 +54,7 @@ def read_tsv(file):
 
 
 def rare_places(options):
+    """For each rare word of speech/english, its occurrences as (file's stem, start, end)."""
     places = {}
     for row in read_tsv(options.data / "speech/english/rare-words.tsv"):
         places.setdefault(row["word"], []).append((Path(row["path"]).stem, float(row["start"]), float(row["end"])))
@@ -70,9 +71,9 @@ def collection(options, name, queries=None):
 def milliseconds(function, inputs):
     """How long each call takes, in order."""
     times = []
-    for each in inputs:
+    for argument in inputs:
         began = time.perf_counter()
-        function(each)
+        function(argument)
         times.append(1000 * (time.perf_counter() - began))
     return np.array(times)
 
@@ -84,7 +85,7 @@ def measure(command, output=os.devnull):
         process = psutil.Popen(list(map(str, command)), stdout=stream, stderr=subprocess.DEVNULL)
         while True:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+                peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children(True))))
             with suppress(psutil.TimeoutExpired):
                 if process.wait(0.1):
                     raise SystemExit(f"{command[:6]} failed")
@@ -108,9 +109,9 @@ def is_right(hit, places):
 
 
 def located(archive, words, method="fused"):
-    """For words with their places: the share whose first hit is right, and that have a right one in the top ten."""
+    """Hit rates at 1 and at 10, as percentages. `words` maps each word to its true occurrences."""
     right = [[is_right(hit, places) for hit in archive.search(word, method=method)] for word, places in words.items()]
-    return f"{np.mean([any(own[:1]) for own in right]):.1%}", f"{np.mean(list(map(any, right))):.1%}"
+    return f"{np.mean([any(flags[:1]) for flags in right]):.1%}", f"{np.mean(list(map(any, right))):.1%}"
 
 
 def fresh(folder):
@@ -178,4 +179,5 @@ class Voice:
 
         pause = np.zeros(int(0.4 * RATE))
         spoken = [resample_poly(sentence, RATE, self.piper.config.sample_rate) for sentence in sentences]
-        return 0.7 * np.concatenate([pause, *(part for each in spoken for part in (each, pause))]).astype(np.float32)
+        pieces = [pause, *(part for sentence in spoken for part in (sentence, pause))]
+        return 0.7 * np.concatenate(pieces).astype(np.float32)

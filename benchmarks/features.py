@@ -47,22 +47,23 @@ def talk(options, hours):
 
 def interfaces(options):
     rows = []
+    somali_archive, somali_collection = collection(options, "somali-ir")
     for title, (archive, queries) in {
         "one hour of tape": (
             english(options),
             [" ".join(row["sentence"].split()[:6]) for row in read_tsv(options.data / "speech/english-short/test.tsv")],
         ),
-        "somali-ir, 2,335 documents": ((own := collection(options, "somali-ir"))[0], list(own[1].queries.values())),
+        "somali-ir, 2,335 documents": (somali_archive, list(somali_collection.queries.values())),
     }.items():
         with served(archive.path) as client:
             for name in ("search", "find", "explain"):
-                asked = [max(each.split(), key=len) for each in queries] if name == "find" else queries
+                asked = [max(query.split(), key=len) for query in queries] if name == "find" else queries
                 ways = (
-                    (lambda q, name=name, own=archive: getattr(own, name)(q, k=10)),
+                    (lambda q, name=name, archive=archive: getattr(archive, name)(q, k=10)),
                     lambda q, name=name: client.get(f"/api/{name}", params={"q": q, "k": 10}).raise_for_status(),
                 )
                 library, http = (np.median([milliseconds(way, asked) for _ in range(2)][1]) for way in ways)
-                cold = min(measure([*RAADI, name, each, "--archive", archive.path])[0] for each in asked[:3])
+                cold = min(measure([*RAADI, name, query, "--archive", archive.path])[0] for query in asked[:3])
                 rows.append([f"{name}, {title}", f"{library:.1f} ms", f"{http:.1f} ms", f"{cold:.2f} s"])
         began = time.perf_counter()
         archive.export(fresh(options.work / "export"))
@@ -117,11 +118,13 @@ def write_samples(folder, transcript):
     }
     for kind, text in texts.items():
         (folder / f"a.{kind}").write_text(text, "utf-8")
-    pdf.add_page(), pdf.set_font("Helvetica", size=8)
+    pdf.add_page()
+    pdf.set_font("Helvetica", size=8)
     for cue in cues:
         document.add_paragraph(cue.text)
         pdf.cell(text=cue.text[:150], new_x="LMARGIN", new_y="NEXT")
-    document.save(folder / "a.docx"), pdf.output(folder / "a.pdf")
+    document.save(folder / "a.docx")
+    pdf.output(folder / "a.pdf")
     return sorted(folder.iterdir())
 
 
@@ -148,8 +151,8 @@ def reading(options):
         rows.append(
             [
                 "typed timecodes" if pair[0].suffix == ".text" else pair[0].suffix,
-                *(f"{each:.0f}" for each in times),
-                *(f"{each:.1f}" for each in peaks),
+                *(f"{elapsed:.0f}" for elapsed in times),
+                *(f"{peak:.1f}" for peak in peaks),
             ]
         )
     table(["Reader", "One hour, ms", "Ten hours, ms", "One hour, MB", "Ten hours, MB"], rows)
@@ -170,12 +173,11 @@ def crowd(options):
 
         def ask(turn, seconds):
             deadline = time.monotonic() + seconds
-            with httpx.Client(base_url=client.base_url, trust_env=False, timeout=30) as own:
+            with httpx.Client(base_url=client.base_url, trust_env=False, timeout=30) as session:
                 while (began := time.monotonic()) < deadline:
+                    turn += 1
                     try:
-                        status = own.get(
-                            "/api/search", params={"q": queries[(turn := turn + 1) % len(queries)]}
-                        ).status_code
+                        status = session.get("/api/search", params={"q": queries[turn % len(queries)]}).status_code
                     except httpx.HTTPError as error:
                         status = repr(error)
                     results.append((status, 1000 * (time.monotonic() - began)))
@@ -183,7 +185,10 @@ def crowd(options):
         rows = []
         for count, seconds in ((1, 10), (20, 60)):
             threads = [threading.Thread(target=ask, args=(3 * n, seconds)) for n in range(count)]
-            [each.start() for each in threads], [each.join() for each in threads]
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
             statuses, times = zip(*results, strict=True)
             job = client.get("/api/uploads").json()[0]
             rows.append(
@@ -234,22 +239,25 @@ def long_tape(options):
         audio.currentTime = 10199;
         await audio.play();
         const level = new Float32Array(256);
-        for (; !level.some((each) => each > 0.2); meter.getFloatTimeDomainData(level))
+        for (; !level.some((sample) => sample > 0.2); meter.getFloatTimeDomainData(level))
             await new Promise((resolve) => setTimeout(resolve, 5));
         return audio.currentTime - 10200 }"""
     with served(archive.path) as client, sync_playwright() as playwright:
         page = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--autoplay-policy=no-user-gesture-required"]
         ).new_page()
-        page.goto(str(client.base_url)), client.get("/api/search?q=warm")
+        page.goto(str(client.base_url))
+        client.get("/api/search?q=warm")
         began = time.perf_counter()
         page.goto(f"{client.base_url}?file={client.get('/api/files').json()[0]['file']}&t=10000")
         page.wait_for_selector(".word")
         opened = time.perf_counter() - began
         page.locator("#clock", has_text="3:00:00").wait_for()
         ready, error, began = time.perf_counter() - began, page.evaluate(listen), time.perf_counter()
-        page.keyboard.press("e"), page.keyboard.press("Enter"), page.wait_for_selector(".corrected")
-        row = [f"{each:.2f} s" for each in (opened, ready, error, time.perf_counter() - began)]
+        page.keyboard.press("e")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".corrected")
+        row = [f"{seconds:.2f} s" for seconds in (opened, ready, error, time.perf_counter() - began)]
     table(["Transcript shown", "Sound ready, the first time", "Error of a seek", "A correction saved"], [row])
 
 

@@ -1,4 +1,4 @@
-"""Does a search land on the moment? Rare words, words never said, and the accuracy of `at`."""
+"""Spoken term detection: recall of rare words, false alarms on unspoken words, and the timing error of `at`."""
 
 import random
 import shutil
@@ -14,11 +14,11 @@ from raadi.readers.audio import RATE
 
 
 def unsaid_words(rare, utterances, count):
-    """As rare and as long as the rare words, drawn with a fixed seed. Forms of said words are not left out."""
-    said = {word for row in utterances for word in row["text"].split()}
+    """Words that the recordings lack, as rare and as long as the rare words. Inflections of spoken words may occur."""
+    vocabulary = {word for row in utterances for word in row["text"].split()}
     by_length = defaultdict(list)
     for word in top_n_list("en", 120_000):
-        if word.isascii() and word.isalpha() and word not in said and zipf_frequency(word, "en") < 2.5:
+        if word.isascii() and word.isalpha() and word not in vocabulary and zipf_frequency(word, "en") < 2.5:
             by_length[len(word)].append(word)
     generator = random.Random(0)
     for words in by_length.values():
@@ -31,10 +31,10 @@ def rare_words(options):
     rows = [[method, *located(archive, rare, method)] for method in ("keyword", "fused")]
     table([f"{len(rare)} rare words", "First hit", "In the top ten"], rows)
 
-    found = np.mean([any(is_right(hit, at) for hit in archive.find(word)) for word, at in rare.items()])
-    alarms = [bool(archive.find(word)) for word in unsaid_words(rare, read_tsv(folder / "reference.tsv"), 1000)]
+    recall = np.mean([any(is_right(hit, at) for hit in archive.find(word)) for word, at in rare.items()])
+    false_alarms = [bool(archive.find(word)) for word in unsaid_words(rare, read_tsv(folder / "reference.tsv"), 1000)]
     header = ["find", "Rare words found", "Hits for 200 unsaid words", "For 1,000"]
-    table(header, [["", f"{found:.1%}", f"{np.mean(alarms[:200]):.1%}", f"{np.mean(alarms):.1%}"]])
+    table(header, [["", f"{recall:.1%}", f"{np.mean(false_alarms[:200]):.1%}", f"{np.mean(false_alarms):.1%}"]])
 
 
 def onset(sound):
@@ -78,11 +78,11 @@ def times(options):
     rows = [
         [
             name,
-            f"{len(found)} of {count}",
-            f"{np.mean(np.array(found) <= 1):.1%}",
-            f"{np.median(found):.2f} s",
+            f"{len(offsets)} of {count}",
+            f"{np.mean(np.array(offsets) <= 1):.1%}",
+            f"{np.median(offsets):.2f} s",
         ]
-        for name, (count, found) in measured.items()
+        for name, (count, offsets) in measured.items()
     ]
     table(["`at` of a clip's first words", "Found", "Within 1 s", "Median error"], rows)
 

@@ -20,24 +20,25 @@ SIZES = (0, 10, 25, 50, 75, 100, 1000)  # words that are not stop words
 
 
 def spoken(options, archive, typed):
-    """For each voice, the collection with its queries as raadi heard them."""
+    """For each voice, the collection with the recogniser's hypotheses as its queries."""
     for name in VOICES:
-        voice, heard = None, {}
+        voice, hypotheses = None, {}
         for query, text in typed.queries.items():
             if not (file := options.work / "cacm-queries" / f"{name}-{query}.opus").exists():
-                write_opus(file, (voice := voice or Voice(name)).say(text))
-            heard[query] = archive.hear(file)
-        yield name, replace(typed, queries=heard)
+                voice = voice or Voice(name)
+                write_opus(file, voice.say(text))
+            hypotheses[query] = archive.hear(file)
+        yield name, replace(typed, queries=hypotheses)
 
 
 def averaged(runs):
-    """Over the voices, for each method, measure and query."""
+    """The mean over the voices, for each method, measure and query."""
     first = runs[0].scores
     return Results(
         {
             method: {
-                measure: {query: fmean(run.scores[method][measure].get(query, 0) for run in runs) for query in own}
-                for measure, own in measures.items()
+                measure: {query: fmean(run.scores[method][measure].get(query, 0) for run in runs) for query in by_query}
+                for measure, by_query in measures.items()
             }
             for method, measures in first.items()
         }
@@ -51,8 +52,8 @@ def experiment(options):
         judged, queries={q: judged.queries[q] for q in first}, judgements={q: judged.judgements[q] for q in first}
     )
     methods, voices = {name: name for name in (*PAPER, "fused")}, dict(spoken(options, archive, typed))
-    by_voice, by_keys = (
-        averaged([compare(archive, each, methods) for each in voices.values()]),
+    by_voice, by_typing = (
+        averaged([compare(archive, recognised, methods) for recognised in voices.values()]),
         compare(archive, typed, methods),
     )
     scores = by_voice.scores
@@ -64,20 +65,21 @@ def experiment(options):
 
     def cell(method, measure):
         p = significance(scores[method][measure], scores["keyword"][measure])
-        return f"{by_voice.mean(method, measure):.3f}" + f" (p={p:.2f})" * (method != "keyword")
+        mean = f"{by_voice.mean(method, measure):.3f}"
+        return mean if method == "keyword" else f"{mean} (p={p:.2f})"
 
     rows = [
         [
             method,
             *(cell(method, measure) for measure in MEASURES),
-            f"{by_voice.mean(method, 'nDCG@10') / by_keys.mean(method, 'nDCG@10'):.1%}",
+            f"{by_voice.mean(method, 'nDCG@10') / by_typing.mean(method, 'nDCG@10'):.1%}",
         ]
         for method in methods
     ]
     table(["Table 2", *MEASURES, "Of the typed nDCG@10"], rows)
-    errors = [word_error_rate(typed.queries.values(), each.queries.values()) for each in voices.values()]
+    errors = [word_error_rate(typed.queries.values(), recognised.queries.values()) for recognised in voices.values()]
     table(["Voice", "WER of the queries"], [[name, f"{error:.1%}"] for name, error in zip(voices, errors, strict=True)])
-    by_size(options, archive, [text for each in voices.values() for text in each.queries.values()])
+    by_size(options, archive, [text for recognised in voices.values() for text in recognised.queries.values()])
 
 
 def by_size(options, archive, queries):
@@ -92,11 +94,11 @@ def by_size(options, archive, queries):
                 top = list(ranking.documents(10).values())
                 vectors = latent_vectors(ranking.snapshot, np.array(top))
                 for passage, cosine in zip(top, vectors @ unit(vectors.mean(axis=0)), strict=True):
-                    shard, own = ranking.snapshot.locate(passage)
-                    points.append((shard.lengths[own], cosine, coherence(ranking.snapshot, [passage])["entropy"]))
+                    shard, row = ranking.snapshot.locate(passage)
+                    points.append((shard.lengths[row], cosine, coherence(ranking.snapshot, [passage])["entropy"]))
             points = np.array(points)
             bins = np.digitize(points[:, 0], SIZES)
-            means = np.array([points[bins == each].mean(axis=0) for each in np.unique(bins)])
+            means = np.array([points[bins == size_bin].mean(axis=0) for size_bin in np.unique(bins)])
             for column, (axis, label) in enumerate(zip(axes, ("Cohesion", "Entropy, bits"), strict=True), 1):
                 axis.plot(means[:, 0], means[:, column], "o-", label=method)
                 axis.set(xlabel="Size of the hit, in words", ylabel=label)
@@ -118,8 +120,8 @@ def ablations(options):
     rows = [
         [
             name,
-            *(f"{each.mean(name, 'MAP'):.3f}" for each in results),
-            f"{fmean(each.mean(name, 'MAP') for each in results):.3f}",
+            *(f"{result.mean(name, 'MAP'):.3f}" for result in results),
+            f"{fmean(result.mean(name, 'MAP') for result in results):.3f}",
         ]
         for name in methods
     ]

@@ -27,9 +27,9 @@ from raadi.readers.audio import Audio
 from raadi.retrieval.methods import METHODS
 from raadi.speech import lm
 from raadi.speech.beam import BeamSearch
+from raadi.speech.postprocess import sentences
 from raadi.speech.recogniser import load
 from raadi.speech.windows import windows
-from raadi.speech.wording import sentences
 
 CODES = {"hausa": "ha", "swahili": "sw", "somali": "so"}
 SIZES = (200, 700, 2000, 5000, 20_000)
@@ -52,31 +52,38 @@ RECALLS = np.linspace(0.1, 1, 10)
 
 
 def tapes(options, name):
-    """Each tape's sound and words. A Swahili or Somali tape is one story; Hausa's sentences make no stories."""
+    """Each recording's audio and reference words. A Swahili or Somali one is a story; a Hausa one is a sentence."""
     if name == "somali":
-        return [(Audio(file), " ".join(text for *_, text in own).split()) for file, own in stories(options).items()]
-    said = list(clips(options, name).items())
-    spans = SWAHILI_STORIES if name == "swahili" else [(at, at + 1) for at in range(len(said))]
-    return [(map(samples, dict(said[a:b])), [word for _, words in said[a:b] for word in words]) for a, b in spans]
+        return [(Audio(file), " ".join(text for *_, text in story).split()) for file, story in stories(options).items()]
+    references = list(clips(options, name).items())
+    spans = SWAHILI_STORIES if name == "swahili" else [(at, at + 1) for at in range(len(references))]
+    return [
+        (map(samples, dict(references[a:b])), [word for _, words in references[a:b] for word in words])
+        for a, b in spans
+    ]
 
 
 def prepare(options, name):
-    """The acoustic scores, computed once for all language models, and the text for those."""
+    """Cache the acoustic log-probs, which all language models share, and the text to build those from."""
     file, language = options.work / f"{name}-scores.pickle", profile(CODES[name])
     if not file.exists():
         folder = models.fetch("somali") if name == "somali" else trained(options, name)
-        heard = [
-            ([(replace(window, frames=None), load(folder).scores(window)) for window in windows(sound)], words)
+        acoustic = [
+            ([(replace(window, frames=None), load(folder).log_probs(window)) for window in windows(sound)], words)
             for sound, words in tapes(options, name)
         ]
         if name == "somali":
             text, tested = lm.read_sentences([options.data / "somali/wikipedia.txt"], language), []
         else:
-            text = lm.read_sentences([options.data / "speech" / name / each for each in LANGUAGES[name][2]], language)
+            text = lm.read_sentences(
+                [options.data / "speech" / name / source for source in LANGUAGES[name][2]], language
+            )
             text, tested = text + list(clips(options, name, LANGUAGES[name][1]).values()), clips(options, name).values()
         tested = set(map(tuple, tested))
         file.write_bytes(
-            pickle.dumps((Card.read(folder).labels, heard, [each for each in text if tuple(each) not in tested]))
+            pickle.dumps(
+                (Card.read(folder).labels, acoustic, [sentence for sentence in text if tuple(sentence) not in tested])
+            )
         )
     return file
 
@@ -87,18 +94,18 @@ def prepared(file):
 
 
 def decode(file, code, units, size=lm.LEXICON):
-    labels, heard, text = prepared(file)
+    labels, acoustic, text = prepared(file)
     model = lm.build(text, profile(code), units, size)
     search = BeamSearch(labels, model, profile(code))
     transcripts = [
         Transcript(
             tuple(
-                each
-                for window, scores in own
-                for each in sentences(search.decode(scores, window.seconds / len(scores)), window, code)
+                segment
+                for window, log_probs in recording
+                for segment in sentences(search.decode(log_probs, window.seconds / len(log_probs)), window, code)
             )
         )
-        for own, _ in heard
+        for recording, _ in acoustic
     ]
     return transcripts, set(model.vocabulary)
 
@@ -112,27 +119,32 @@ def recognition(options):
         get_context("spawn").Pool(cores()) as pool,
     ):
         for (name, code), left, right in zip(CODES.items(), by_oov, by_size, strict=True):
-            said, results = [words for _, words in prepared(files[name])[1]], {}
+            references, results = [words for _, words in prepared(files[name])[1]], {}
 
             def as_roots(texts, code=code):
                 return [" ".join(root for word in words for root in profile(code).roots(word)) for words in texts]
 
             for setting, (transcripts, lexicon) in zip(
-                settings, pool.starmap(decode, [(files[name], code, *each) for each in settings], 1), strict=True
+                settings, pool.starmap(decode, [(files[name], code, *setting) for setting in settings], 1), strict=True
             ):
-                heard = [each.text.split() for each in transcripts]
-                words = jiwer.process_words(list(map(" ".join, said)), list(map(" ".join, heard)))
-                unknown = np.mean([word not in lexicon for own in said for word in own])
+                hypotheses = [transcript.text.split() for transcript in transcripts]
+                words = jiwer.process_words(list(map(" ".join, references)), list(map(" ".join, hypotheses)))
+                oov_rate = np.mean([word not in lexicon for reference in references for word in reference])
                 results[setting] = 100 * np.array(
-                    [unknown, words.wer, jiwer.wer(as_roots(said), as_roots(heard)), words.hits / sum(map(len, heard))]
+                    [
+                        oov_rate,
+                        words.wer,
+                        jiwer.wer(as_roots(references), as_roots(hypotheses)),
+                        words.hits / sum(map(len, hypotheses)),
+                    ]
                 )
                 if setting[1] in (0, 700, lm.LEXICON):
-                    rows.append([name, setting[0], setting[1] or "", *(f"{each:.1f}" for each in results[setting])])
+                    rows.append([name, setting[0], setting[1] or "", *(f"{rate:.1f}" for rate in results[setting])])
             title = f"{name.title()} ({'synthetic' if name == 'somali' else 'human'})"
             for units in ("word", "hybrid"):
-                own = np.array([results[units, size] for size in SIZES])
-                left.plot(own[:, 0], own[:, 2], "o-", label=units)
-                right.semilogx(SIZES, own[:, 3], "o-", label=units)
+                curve = np.array([results[units, size] for size in SIZES])
+                left.plot(curve[:, 0], curve[:, 2], "o-", label=units)
+                right.semilogx(SIZES, curve[:, 3], "o-", label=units)
             for axis, column in ((left, 2), (right, 3)):
                 axis.axhline(results["root", 0][column], color="grey", linestyle="--", label="root")
                 axis.legend()
@@ -141,11 +153,16 @@ def recognition(options):
     table(["Language", "Model", "N", "Out of vocabulary, %", "WER", "Root error rate", "Word accuracy"], rows)
 
 
-def topic_queries(said, language):
+def topic_queries(references, language):
     """For each story, its words by tf-idf over the stories."""
-    counts = [Counter(word for word in words if language.words(word)[0] not in language.stop_words) for words in said]
-    spread = Counter(word for own in counts for word in own)
-    return [sorted(own, key=lambda word: (-own[word] * math.log(len(said) / spread[word]), word)) for own in counts]
+    counts = [
+        Counter(word for word in words if language.words(word)[0] not in language.stop_words) for words in references
+    ]
+    story_counts = Counter(word for story in counts for word in story)
+    return [
+        sorted(story, key=lambda word: (-story[word] * math.log(len(references) / story_counts[word]), word))
+        for story in counts
+    ]
 
 
 def precisions(archive, queries, method):
@@ -154,11 +171,13 @@ def precisions(archive, queries, method):
     for story, query in enumerate(queries):
         ranking = archive.ranking(" ".join(query), method=method)
         owners = [
-            int(Path(shard.paths[each]).stem) for shard in ranking.snapshot.shards for each in shard.documents.tolist()
+            int(Path(shard.paths[document]).stem)
+            for shard in ranking.snapshot.shards
+            for document in shard.documents.tolist()
         ]
         right = np.array([owners[passage] == story for passage in ranking.passages(len(owners))], bool)
         precision, recall = right.cumsum() / np.arange(1, len(right) + 1), right.cumsum() / owners.count(story)
-        curves.append([precision[recall >= each - 1e-9].max(initial=0) for each in RECALLS])
+        curves.append([precision[recall >= level - 1e-9].max(initial=0) for level in RECALLS])
     return 100 * np.mean(curves, axis=0)
 
 
@@ -175,16 +194,11 @@ def retrieval(options):
             for units in lm.UNITS:
                 transcripts, lexicon = decode(file, language.code, units)
                 if units == "word":
-                    rows.append(
-                        [
-                            name,
-                            "terms out of vocabulary",
-                            *(
-                                f"{sum(t not in lexicon for own in terms for t in own[:n])} of {n * len(terms)}"
-                                for n in (5, 10, 20)
-                            ),
-                        ]
-                    )
+                    cells = []
+                    for n in (5, 10, 20):
+                        oov = sum(term not in lexicon for story_terms in terms for term in story_terms[:n])
+                        cells.append(f"{oov} of {n * len(terms)}")
+                    rows.append([name, "terms out of vocabulary", *cells])
                 runs = {units: METHODS[units], f"{units}, no confidence": replace(METHODS[units], confidence=False)}
                 runs |= {"root": {"bag of roots": METHODS["keyword"]}, "hybrid": {"fused": METHODS["fused"]}}.get(
                     units, {}
@@ -192,16 +206,20 @@ def retrieval(options):
                 for title, method in runs.items():
                     is_bag, folder = title == "bag of roots", fresh(options.work / "scratch-files")
                     folder.mkdir()
-                    for story, each in enumerate(transcripts):
+                    for story, transcript in enumerate(transcripts):
                         segments = [
                             replace(s, text=" ".join(as_bag(s.text.split())), words=()) if is_bag else s
-                            for s in each.segments
+                            for s in transcript.segments
                         ]
                         (folder / f"{story}.json").write_text(write(Transcript(tuple(segments)), "json"), "utf-8")
                     with Archive(fresh(options.work / "scratch")) as archive:
                         archive.add(folder, language="und" if is_bag else language.code, embeddings=False)
                         curves = [
-                            precisions(archive, [as_bag(own[:n]) if is_bag else own[:n] for own in terms], method)
+                            precisions(
+                                archive,
+                                [as_bag(story_terms[:n]) if is_bag else story_terms[:n] for story_terms in terms],
+                                method,
+                            )
                             for n in (5, 10, 20)
                         ]
                     rows.append([name, title, *(f"{curve[4]:.1f}" for curve in curves)])

@@ -26,15 +26,13 @@ def by_raadi(archive, method):
 
 
 def show(title, names, columns, mean=False):
-    rows = [
-        [
-            system,
-            *(f"{each[system]:.3f}" for each in columns),
-            *[f"{fmean(each[system] for each in columns):.3f}"] * mean,
-        ]
-        for system in columns[0]
-    ]
-    table([title, *names, *["Mean"] * mean], rows)
+    rows = []
+    for system in columns[0]:
+        scores = [column[system] for column in columns]
+        if mean:
+            scores.append(fmean(scores))
+        rows.append([system, *(f"{value:.3f}" for value in scores)])
+    table([title, *names, "Mean"] if mean else [title, *names], rows)
 
 
 def classic(options):
@@ -47,11 +45,12 @@ def classic(options):
         with Archive(fresh(options.work / "scratch")) as archive:
             archive.add(judged.corpus)
             indexing = middle - began, time.perf_counter() - middle
-            archive.search("to warm it"), hybrid.rank(["to warm it"], 10)
+            archive.search("to warm it")
+            hybrid.rank(["to warm it"], 10)
             queries = list(judged.queries.values())
             searching = [
-                np.median(milliseconds(each, queries))
-                for each in (lambda query, peer=hybrid: peer.rank([query], 10), archive.search)
+                np.median(milliseconds(search, queries))
+                for search in (lambda query, peer=hybrid: peer.rank([query], 10), archive.search)
             ]
             speeds.append([name, *(f"{a:.1f} / {b:.1f} ({a / b:.2f})" for a, b in (indexing, searching))])
             systems = {"bm25s": Bm25(judged.corpus).rank, "bm25s and MiniLM, by RRF": hybrid.rank}
@@ -94,11 +93,14 @@ def nonsense(options):
     """Queries of one to three words, each of five to ten random letters."""
     generator = random.Random(2027)
     lengths = [[generator.randint(5, 10) for _ in range(generator.randint(1, 3))] for _ in range(100)]
-    queries = [" ".join("".join(generator.choices(string.ascii_lowercase, k=k)) for k in own) for own in lengths]
+    queries = [
+        " ".join("".join(generator.choices(string.ascii_lowercase, k=k)) for k in word_lengths)
+        for word_lengths in lengths
+    ]
     archives = {"speech/english": english(options), "cacm": collection(options, "cacm")[0]}
     table(
         ["100 queries of random letters", "With no hits"],
-        [[name, sum(not own.search(query) for query in queries)] for name, own in archives.items()],
+        [[name, sum(not archive.search(query) for query in queries)] for name, archive in archives.items()],
     )
 
 

@@ -14,7 +14,7 @@ from raadi.speech import lm
 from raadi.speech.transcription import transcribe_all
 
 TURBO, SOMALI = "whisper-large-v3-turbo", profile("so")
-ROADS = {
+SYSTEMS = {
     "stock": "stock large-v3-turbo, exact search",
     TURBO: "raadi with large-v3-turbo",
     "somali": "raadi with somali",
@@ -32,17 +32,22 @@ def stock(files):
     for file in files:
         segments, _ = model.transcribe(str(file), language="so", beam_size=1, word_timestamps=True)
         yield json.dumps(
-            {"segments": [vars(each) | {"words": list(map(vars, each.words))} for each in segments]}, default=float
+            {"segments": [vars(segment) | {"words": list(map(vars, segment.words))} for segment in segments]},
+            default=float,
         )
 
 
-def heard(options, road, name, files):
+def transcribed(options, system, name, files):
     """A folder of transcripts, kept between runs: the large model is slow."""
-    folder = options.work / "heard" / f"{road}-{name}"
+    folder = options.work / "heard" / f"{system}-{name}"
     folder.mkdir(parents=True, exist_ok=True)
-    if left := [file for file in files if not (folder / f"{file.stem}.json").exists()]:
-        texts = stock(left) if road == "stock" else (write(each, "json") for each in transcribe_all(left, "so", road))
-        for file, text in zip(left, texts, strict=True):
+    if missing := [file for file in files if not (folder / f"{file.stem}.json").exists()]:
+        texts = (
+            stock(missing)
+            if system == "stock"
+            else (write(transcript, "json") for transcript in transcribe_all(missing, "so", system))
+        )
+        for file, text in zip(missing, texts, strict=True):
             (folder / f"{file.stem}.json").write_text(text, "utf-8")
     return folder
 
@@ -52,14 +57,16 @@ def text_of(file):
 
 
 def wikipedia(options):
-    return Counter(word for each in lm.read_sentences([options.data / "somali/wikipedia.txt"], SOMALI) for word in each)
+    return Counter(
+        word for sentence in lm.read_sentences([options.data / "somali/wikipedia.txt"], SOMALI) for word in sentence
+    )
 
 
 def transcripts(options):
-    for road in ROADS:
-        heard(options, road, "broadcast", [options.data / "speech/somali/broadcast.mp3"])
+    for system in SYSTEMS:
+        transcribed(options, system, "broadcast", [options.data / "speech/somali/broadcast.mp3"])
         for voice in VOICES:
-            heard(options, road, voice, list(stories(options, voice)))
+            transcribed(options, system, voice, list(stories(options, voice)))
 
 
 def rare_words(options):
@@ -70,25 +77,25 @@ def rare_words(options):
             for start, end, text in clips:
                 for word in (word for word in text.split() if len(word) >= 6 and known[word] <= RARE):
                     rare.setdefault(word, []).append((file.stem, start, end))
-        for road, title in ROADS.items():
-            folder = heard(options, road, voice, list(tapes))
+        for system, title in SYSTEMS.items():
+            folder = transcribed(options, system, voice, list(tapes))
             pair = (
-                [" ".join(text for *_, text in own) for own in tapes.values()],
+                [" ".join(text for *_, text in clips) for clips in tapes.values()],
                 [text_of(folder / f"{file.stem}.json") for file in tapes],
             )
             with Archive(fresh(options.work / "scratch")) as archive:
-                archive.add(folder, language="und" if road == "stock" else "so", embeddings=False)
-                found = located(archive, rare, "keyword" if road == "stock" else "fused")
+                archive.add(folder, language="und" if system == "stock" else "so", embeddings=False)
+                hit_rates = located(archive, rare, "keyword" if system == "stock" else "fused")
             rates = (f"{word_error_rate(*pair, letters):.1%}" for letters in (False, True))
-            rows.append([f"{voice}, {len(rare)} words", title, *rates, *found])
+            rows.append([f"{voice}, {len(rare)} words", title, *rates, *hit_rates])
     table(["Synthetic voice", "Recogniser", "WER", "CER", "First hit", "In the top ten"], rows)
 
 
 def broadcast(options):
     known, rows = wikipedia(options), []
-    for road, title in ROADS.items():
-        folder = heard(options, road, "broadcast", [options.data / "speech/somali/broadcast.mp3"])
-        words = SOMALI.said(text_of(folder / "broadcast.json"))
+    for system, title in SYSTEMS.items():
+        folder = transcribed(options, system, "broadcast", [options.data / "speech/somali/broadcast.mp3"])
+        words = SOMALI.spoken_words(text_of(folder / "broadcast.json"))
         shares = [sum(map(test, words)) / max(len(words), 1) for test in (str.isascii, known.__contains__)]
         repeats = max(Counter(zip(words, words[1:], words[2:], strict=False)).values(), default=0)
         rows.append([title.partition(",")[0], len(words), *(f"{share:.0%}" for share in shares), repeats])

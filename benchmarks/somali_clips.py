@@ -1,4 +1,4 @@
-"""The Somali test speech, which is synthetic: news stories that no model has read, in a voice that none has heard."""
+"""Synthetic Somali test speech: news stories and a voice that are both absent from all training data."""
 
 import json
 import random
@@ -23,15 +23,16 @@ def stories(options, voice="john"):
     folder = options.work / f"somali-{voice}"
     listing = options.work / f"somali-{voice}.json"
     if not listing.exists():
-        made, generator = {}, random.Random(0)
+        listed, generator = {}, random.Random(0)
         for line in (options.data / "collections/masakhanews-som/corpus.jsonl").read_text("utf-8").splitlines():
             sentences = lm.sentences([json.loads(line)["text"]], profile("so"))
-            parts = [each[at : at + WORDS] for each in sentences for at in range(0, len(each), WORDS)]
+            parts = [sentence[at : at + WORDS] for sentence in sentences for at in range(0, len(sentence), WORDS)]
             parts = [words for words in parts if len(words) >= 4 and speakable(words)][:CLIPS]
-            if len(parts) == CLIPS and len(made) < STORIES:
+            if len(parts) == CLIPS and len(listed) < STORIES:
                 sounds = [np.pad(VOICES[voice](words, generator), (0, RATE // 4)) for words in parts]
                 ends = np.cumsum([0, *map(len, sounds)]) / RATE
-                write_opus(folder / (name := f"{len(made):02}.opus"), np.concatenate(sounds))
-                made[name] = [(ends[at], ends[at + 1], " ".join(words)) for at, words in enumerate(parts)]
-        listing.write_text(json.dumps(made))
+                name = f"{len(listed):02}.opus"
+                write_opus(folder / name, np.concatenate(sounds))
+                listed[name] = [(ends[at], ends[at + 1], " ".join(words)) for at, words in enumerate(parts)]
+        listing.write_text(json.dumps(listed))
     return {folder / name: clips for name, clips in json.loads(listing.read_text()).items()}

@@ -1,4 +1,4 @@
-"""Synthetic Somali. No synthesiser has a Somali voice, so the sounds are given to voices made for other languages."""
+"""Synthetic Somali. No synthesiser has a Somali voice, so Somali phonemes are fed to other languages' voices."""
 
 import io
 import re
@@ -11,8 +11,8 @@ from common import Voice
 from raadi.readers.audio import Audio
 
 LETTER = re.compile(r"dh|kh|sh|([aeiou])\1|.")
-# Each of these lists the ways in which a letter may come out; the others are as they are written.
-# Piper's English voices know no pharyngeal or uvular sounds, so they get the nearest that they do know.
+# Grapheme-to-phoneme tables: each letter's possible pronunciations. Other letters stand for themselves.
+# Piper's English voices have no pharyngeal or uvular consonants, so they get the nearest English ones.
 IPA = {
     "a": "æ ʌ ɑ", "aa": "ɑː", "e": "ɛ", "ee": "ɛː", "i": "ɪ i", "ii": "iː", "o": "ɔ", "oo": "ɔː oː", "u": "ʊ",
     "uu": "uː", "c": "ʔ", "dh": "d", "g": "ɡ", "j": "dʒ", "kh": "k x", "q": "k", "r": "ɹ ɾ", "sh": "ʃ", "x": "h",
@@ -29,31 +29,30 @@ VARIANTS = (
 piper = cache(Voice)
 
 
-def transcribe(word, table, stress, generator):
+def phonemes(word, table, stress, generator):
     letters = [match[0] for match in LETTER.finditer(word)]
     vowels = [at for at, letter in enumerate(letters) if letter[0] in "aeiou"]
     stressed = generator.choice(vowels[-2:]) if vowels and len(word) > 2 else None
-    return [
-        stress * (at == stressed) + generator.choice(table.get(each, each).split()) for at, each in enumerate(letters)
-    ]
+    phones = [generator.choice(table.get(letter, letter).split()) for letter in letters]
+    return [stress + phone if at == stressed else phone for at, phone in enumerate(phones)]
 
 
 def by_piper(name, words, generator):
-    sounds = " ".join("".join(transcribe(word, IPA, "ˈ", generator)) for word in words)
+    sounds = " ".join("".join(phonemes(word, IPA, "ˈ", generator)) for word in words)
     return piper(name).pronounce(f"{sounds}.", pace=generator.uniform(0.75, 1.05))
 
 
 def by_espeak(words, generator, accent=None, variant=None):
-    """Arabic has Somali's throat sounds. The Oromo and Swahili voices read the letters their own way."""
+    """The Arabic voice has Somali's pharyngeals. The Oromo and Swahili voices read the text by their own rules."""
     accent, text = accent or generator.choice(["ar", "ar", "om", "sw"]), " ".join(words)
     if accent == "ar":
-        text = "[[" + " ".join("|".join(transcribe(word, ESPEAK, "'", generator)) for word in words) + "]]"
+        text = "[[" + " ".join("|".join(phonemes(word, ESPEAK, "'", generator)) for word in words) + "]]"
     elif generator.random() < 0.5:
         text = text.replace("c", "'").replace("x", "h")
     voice = f"{accent}+{variant or generator.choice(VARIANTS)}"
-    manner = ["-s", str(generator.randint(140, 210)), "-p", str(generator.randint(25, 70))]
+    prosody = ["-s", str(generator.randint(140, 210)), "-p", str(generator.randint(25, 70))]
     wave = subprocess.run(
-        ["espeak-ng", "-v", voice, *manner, "--stdout"], input=text.encode(), capture_output=True, check=True
+        ["espeak-ng", "-v", voice, *prosody, "--stdout"], input=text.encode(), capture_output=True, check=True
     )
     return np.concatenate(list(Audio(io.BytesIO(wave.stdout))))
 

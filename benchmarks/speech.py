@@ -40,7 +40,7 @@ def readings(options):
     texts = {}
     for row in read_tsv(options.data / "speech/english/reference.tsv"):
         texts.setdefault(options.data / "speech/english" / row["path"], []).append(row["text"])
-    return {file: " ".join(own) for file, own in texts.items()}
+    return {file: " ".join(sentences) for file, sentences in texts.items()}
 
 
 def compare(options, title, texts, indexings=()):
@@ -52,8 +52,8 @@ def compare(options, title, texts, indexings=()):
     rows = []
     for name, command in commands.items():
         elapsed, peak = measure(command, output)
-        heard = [json.loads(line)["text"] for line in output.read_text("utf-8").splitlines()]
-        rows.append([name, elapsed, word_error_rate(texts.values(), heard), peak, "", ""])
+        hypotheses = [json.loads(line)["text"] for line in output.read_text("utf-8").splitlines()]
+        rows.append([name, elapsed, word_error_rate(texts.values(), hypotheses), peak, "", ""])
     for flags in indexings:
         elapsed, peak = measure([*RAADI, "index", *texts, *flags, "--archive", fresh(options.work / "fast")])
         with Archive(options.work / "fast") as archive:
@@ -62,8 +62,8 @@ def compare(options, title, texts, indexings=()):
                 [" ".join(["raadi index", *flags]), elapsed, errors, peak, *located(archive, rare_places(options))]
             )
     rows = [
-        [name, f"{seconds / own:.1f}x", f"{rows[0][1] / own:.2f}", f"{errors:.1%}", f"{peak} MB", *rest]
-        for name, own, errors, peak, *rest in rows
+        [name, f"{seconds / elapsed:.1f}x", f"{rows[0][1] / elapsed:.2f}", f"{errors:.1%}", f"{peak} MB", *rest]
+        for name, elapsed, errors, peak, *rest in rows
     ]
     table([title, "Real time", "Ratio", "WER", "Peak memory", "Rare words first", "In the top ten"], rows)
 
@@ -98,18 +98,21 @@ def questions(options):
     with english(options) as archive:
 
         def by_raadi(file):
-            archive.search(heard := archive.hear(file))
-            return heard
+            text = archive.hear(file)
+            archive.search(text)
+            return text
 
         results = {by_peer: [], by_raadi: []}
         for clip in [clips[0], *clips]:  # the first warms both up
-            for system, own in results.items():
+            for system, timings in results.items():
                 began = time.perf_counter()
-                own.append((system(options.data / "speech/english-short" / clip["path"]), time.perf_counter() - began))
+                timings.append(
+                    (system(options.data / "speech/english-short" / clip["path"]), time.perf_counter() - began)
+                )
     rows, base = [], np.mean([seconds for _, seconds in results[by_peer][1:]])
-    for name, own in zip(("faster-whisper, text alone", "raadi, to hits"), results.values(), strict=True):
-        heard, seconds = zip(*own[1:], strict=True)
-        errors = word_error_rate([clip["sentence"] for clip in clips], heard)
+    for name, timings in zip(("faster-whisper, text alone", "raadi, to hits"), results.values(), strict=True):
+        hypotheses, seconds = zip(*timings[1:], strict=True)
+        errors = word_error_rate([clip["sentence"] for clip in clips], hypotheses)
         rows.append([name, f"{1000 * np.mean(seconds):.0f} ms", f"{base / np.mean(seconds):.2f}", f"{errors:.1%}"])
     table(["Spoken question, warm", "Mean", "Ratio", "WER"], rows)
 
@@ -137,7 +140,7 @@ def memory(options):
 
 
 def cluster(options):
-    """Processor time, so that it does not matter that all of them share one machine here."""
+    """Measured in CPU time, so it does not matter that all the processes share one machine."""
     import subprocess
 
     import psutil
@@ -151,7 +154,8 @@ def cluster(options):
         [*dask, "worker", address, "--nthreads", str(cores()), "--no-nanny"],
     )
     others = [
-        psutil.Popen([*each, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL) for each in commands
+        psutil.Popen([*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL)
+        for command in commands
     ]
     try:
         with Archive(fresh(options.work / "scratch")) as archive:
@@ -160,13 +164,13 @@ def cluster(options):
             before = list(map(spent, processes))
             archive.add(tape, model=options.model, cluster=address)
             coordinator, scheduler, workers = (
-                6 * (spent(each) - old) for each, old in zip(processes, before, strict=True)
+                6 * (spent(process) - old) for process, old in zip(processes, before, strict=True)
             )
     finally:
         for process in others:
             process.kill()
     row = [
-        *(f"{each:.1f}" for each in (coordinator, scheduler, workers)),
+        *(f"{seconds:.1f}" for seconds in (coordinator, scheduler, workers)),
         f"{workers / max(coordinator, scheduler):.0f}",
     ]
     table(

@@ -1,4 +1,4 @@
-"""Teaching raadi Hausa and Swahili, both human speech: training time, errors, finding words, and speed."""
+"""Models trained on human Hausa and Swahili: training time, error rates, term detection and speed."""
 
 import time
 from collections import Counter
@@ -26,30 +26,30 @@ def trained(options, name):
 def clips(options, name, manifest="test.tsv"):
     """Each clip's file with its words."""
     source, language = options.data / "speech" / name, profile(LANGUAGES[name][0])
-    return {source / row["path"]: language.said(row["sentence"]) for row in read_tsv(source / manifest)}
+    return {source / row["path"]: language.spoken_words(row["sentence"]) for row in read_tsv(source / manifest)}
 
 
 def measure(options, name, is_sought):
-    said, places = clips(options, name), {}
-    for file, words in said.items():
+    references, places = clips(options, name), {}
+    for file, words in references.items():
         for word in filter(is_sought, words):
             places.setdefault(word, []).append((file.stem, 0, 1000))
     with Archive(options.work / f"{name}-test") as archive:
-        archive.add(said, language=LANGUAGES[name][0], model=trained(options, name))
-        pair = list(map(" ".join, said.values())), [archive.transcript(file).text for file in said]
+        archive.add(references, language=LANGUAGES[name][0], model=trained(options, name))
+        pair = list(map(" ".join, references.values())), [archive.transcript(file).text for file in references]
         rates = [f"{word_error_rate(*pair, letters):.1%}" for letters in (False, True)]
         rows = [[method, *rates, *located(archive, places, method)] for method in ("keyword", "hybrid", "fused")]
     table([f"{name}, {len(places)} words sought", "WER", "CER", "First hit", "In the top ten"], rows)
 
 
 def hausa(options):
-    """The words of the test clips that training never saw."""
+    """Search for the test clips' words that are absent from the training transcripts."""
     seen = {word for words in clips(options, "hausa", "train.tsv").values() for word in words}
     measure(options, "hausa", lambda word: word not in seen)
 
 
 def swahili(options):
-    """The words of six letters or more that occur once."""
+    """Search for the words of six letters or more that occur once."""
     counts = Counter(word for words in clips(options, "swahili").values() for word in words)
     measure(options, "swahili", lambda word: len(word) >= 6 and counts[word] == 1)
 
@@ -62,9 +62,11 @@ def speed(options):
         ("CTC on whisper-small's encoder, with beam search", trained(options, "swahili"))
     ]:
         began = time.perf_counter()
-        heard = transcribe(tape, language="sw", model=model).text
-        elapsed, said = time.perf_counter() - began, " ".join(map(" ".join, clips(options, "swahili").values()))
-        rows.append([title, f"{len(sound) / 16000 / elapsed:.0f}x", f"{word_error_rate([said], [heard]):.1%}"])
+        hypothesis = transcribe(tape, language="sw", model=model).text
+        elapsed, reference = time.perf_counter() - began, " ".join(map(" ".join, clips(options, "swahili").values()))
+        rows.append(
+            [title, f"{len(sound) / 16000 / elapsed:.0f}x", f"{word_error_rate([reference], [hypothesis]):.1%}"]
+        )
     table(["The Swahili test clips, joined", "Real time", "WER"], rows)
 
 

@@ -1,9 +1,9 @@
-"""Build the Somali model that ships, from data that may ship. It needs espeak-ng, and the bench and train extras.
+"""Build the shipped Somali model from redistributable data. It needs espeak-ng, and the bench and train extras.
 
 python scripts/make_somali.py DATA
 
-No transcribed human Somali is to be had. So the head learns Somali's letters from synthetic speech, and what human
-voices sound like from Hausa and English, whose transcripts are written out in Somali spelling.
+No transcribed human Somali was available. So the CTC head learns Somali spelling from synthetic speech, and human
+voices from Hausa and English, whose transcripts are respelled as Somali.
 """
 
 import random
@@ -51,14 +51,17 @@ def synthetic(text, folder):
         for number in range(count):
             words, file = phrases.pop(), folder / f"{voice}-{number}.opus"
             if not file.exists():
-                own = random.Random(file.name)
-                write_opus(file, by_espeak(words, own) if voice == "espeak" else by_piper(voice, words, own))
+                clip_generator = random.Random(file.name)
+                write_opus(
+                    file,
+                    by_espeak(words, clip_generator) if voice == "espeak" else by_piper(voice, words, clip_generator),
+                )
             yield file, " ".join(words)
 
 
 def hausa(source):
     for row in read_tsv(source / "train.tsv") + read_tsv(source / "test.tsv"):
-        words = FROM_HAUSA(" ".join(profile("ha").said(row["sentence"]))).split()
+        words = FROM_HAUSA(" ".join(profile("ha").spoken_words(row["sentence"]))).split()
         if speakable(words):
             yield source / row["path"], " ".join(words)
 
@@ -82,7 +85,7 @@ def ship(trained, text):
     target.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(trained / "model.onnx", target / "model.onnx")
     (target / FILE).write_bytes(replace(Card.read(trained), training={}).as_bytes())
-    arrays = lm.build([each for each in text if speakable(each)], SOMALI, least=2).arrays
+    arrays = lm.build([sentence for sentence in text if speakable(sentence)], SOMALI, min_count=2).arrays
     write_arrays(
         target / lm.BINARY, {name: a.astype(np.float16) if a.dtype.kind == "f" else a for name, a in arrays.items()}
     )
@@ -98,7 +101,7 @@ if __name__ == "__main__":
     if options.only in (None, "speech"):
         rows = [*synthetic(text, work), *hausa(speech / "hausa"), *english(speech / "english", work)]
         (work / "train.tsv").write_text(
-            "path\tsentence\n" + "".join(f"{file}\t{said}\n" for file, said in rows), "utf-8"
+            "path\tsentence\n" + "".join(f"{file}\t{sentence}\n" for file, sentence in rows), "utf-8"
         )
     if options.only in (None, "training"):
         print(train(work / "train.tsv", "so", work / "model", encoder=options.encoder))

@@ -93,12 +93,12 @@ def main(source):
     def gloss_keys(gloss):
         words = re.findall("[a-z]{3,}", gloss.lower())
         forms = ([word, *(base for part in "nv" for base in base_forms(word, part))] for word in words)
-        return sorted({keys[form] for each in forms for form in each if form in keys})
+        return sorted({keys[form] for word_forms in forms for form in word_forms if form in keys})
 
     glosses = [gloss_keys(synset.gloss) for synset in synsets.values()]
-    # A word in very many glosses tells no senses apart.
-    spread = Counter(key for gloss in glosses for key in gloss)
-    glosses = [[key for key in gloss if spread[key] < 2000] for gloss in glosses]
+    # A word that occurs in very many glosses is useless for telling senses apart.
+    gloss_counts = Counter(key for gloss in glosses for key in gloss)
+    glosses = [[key for key in gloss if gloss_counts[key] < 2000] for gloss in glosses]
     irregular = sorted(
         f"{part} {key_of(form)}\t{key_of(base)}"
         for part, name in FILES.items()
