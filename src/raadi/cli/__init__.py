@@ -9,16 +9,16 @@ import typer
 
 from raadi.cli import (
     changing,
+    concepts,
     demo,
-    evaluating,
+    evaluate,
     inspecting,
     keeping,
-    meaning,
     models,
-    searching,
-    serving,
-    teaching,
-    transcribing,
+    search,
+    serve,
+    train,
+    transcribe,
 )
 from raadi.cli.console import Messages, say
 from raadi.errors import RaadiError, UsageError, describe
@@ -34,16 +34,16 @@ app = typer.Typer(
 for command in (
     demo.demo,
     changing.index,
-    searching.search,
-    searching.find,
-    serving.serve,
-    meaning.explain,
-    meaning.similar,
-    meaning.concepts,
-    evaluating.eval_,
-    transcribing.transcribe,
-    teaching.lm,
-    teaching.train,
+    search.search,
+    search.find,
+    serve.serve,
+    concepts.explain,
+    concepts.similar,
+    concepts.concepts,
+    evaluate.eval_,
+    transcribe.transcribe,
+    train.lm,
+    train.train,
     inspecting.status,
     inspecting.list_,
     changing.remove,
@@ -53,7 +53,7 @@ for command in (
     keeping.check,
 ):
     app.command(command.__name__.rstrip("_"))(command)
-app.add_typer(meaning.thesaurus, name="thesaurus")
+app.add_typer(concepts.thesaurus, name="thesaurus")
 app.add_typer(models.app, name="models")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from raadi.cli.console import progress, say, show_hits
 from raadi.cli.options import open_archive
-from raadi.cli.searching import question
+from raadi.cli.search import question
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 _TYPED = "When did the wells run dry?"

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 from raadi.cli import options
 from raadi.cli.console import counted, plain, print_json, say, show_hits, show_results
 from raadi.cli.options import ArchiveDir, Json, open_archive
-from raadi.cli.searching import question
+from raadi.cli.search import question
 from raadi.errors import UsageError
 from raadi.records import RELATIONS, Concept
 from raadi.retrieval.methods import DEFAULT_METHOD
