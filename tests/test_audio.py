@@ -71,7 +71,7 @@ def test_windows_hold_all_speech_and_no_long_pause(speech):
     assert 3 * 18 < sum(window.seconds for window in packed) < 3 * len(speech) / RATE
     assert packed[0].locate(0, 0.6)[0] == pytest.approx(40.4, abs=0.3)
     again = list(windows(np.array_split(tape, 77)))
-    assert [w.numbers.tolist() for w in again] == [w.numbers.tolist() for w in packed]
+    assert [w.frame_indices.tolist() for w in again] == [w.frame_indices.tolist() for w in packed]
 
 
 def test_hiss_and_hum_are_not_speech():
