@@ -14,7 +14,7 @@ def terms(text, language="en"):
 
 
 @pytest.mark.parametrize(
-    ("language", "one", "other"),
+    ("language", "first", "second"),
     [
         ("en", "Café NAÏVE Straße", "cafe naive strasse"),
         ("en", "mother’s O’Neill", "mother oneill"),
