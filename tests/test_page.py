@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -75,12 +76,12 @@ def first_time_played(page):
 def test_a_typed_search_is_kept_in_the_address_and_a_click_plays_the_moment(page, site):
     url, archive, _ = site
     page.goto(url)
-    ask(page, "when did the wells run dry")
+    ask(page, "the spring rains failed twice")
     expect(page.locator(".source h2").first).to_have_text("The long dry season")
     expect(page.locator(".hit").first).to_contain_text("by word")
     began = first_time_played(page)
     page.locator(".said").first.click()
-    assert 0.2 < archive.search("when did the wells run dry")[0].at - began() < 1
+    assert 0.2 < archive.search("the spring rains failed twice")[0].at - began() < 1
 
     ask(page, "lighthouse")
     expect(page.locator(".source h2").first).to_have_text("harbour.opus")
@@ -89,7 +90,7 @@ def test_a_typed_search_is_kept_in_the_address_and_a_click_plays_the_moment(page
     page.go_back()
     page.go_back()
     page.reload()
-    expect(page.locator("mark", has_text="wells").first).to_be_visible()
+    expect(page.locator("mark", has_text="rains").first).to_be_visible()
     page.get_by_role("link", name="More like this").first.click()
     expect(page.locator(".source h2").first).not_to_have_text("The long dry season")
 
@@ -223,3 +224,115 @@ def test_no_view_has_a_serious_axe_finding_or_overflows(page, site, scheme, widt
             (rule["id"], rule["nodes"][0]["html"]) for rule in found if rule["impact"] in ("serious", "critical")
         ] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@contextmanager
+def delayed(page, pattern):
+    """Hold back the requests that match until the block ends. It is given a function that waits for the first."""
+    routes, is_open = [], False
+    page.route(re.compile(pattern), lambda route: route.continue_() if is_open else routes.append(route))
+
+    def wait_for_request():
+        for _ in range(1200):
+            if routes:
+                return
+            page.wait_for_timeout(50)
+        pytest.fail(f"no request matched {pattern}")
+
+    yield wait_for_request
+    wait_for_request()
+    is_open = True
+    for route in routes:
+        route.continue_()
+        route.request.response().finished()
+    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 200)))")
+
+
+def question(page):
+    return page.get_by_role("searchbox", name="Question")
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.localName")
+
+
+def open_files(page, site):
+    page.goto(f"{site[0]}?view=files")
+    page.wait_for_selector(".listing li")
+
+
+def test_a_new_view_takes_the_focus_unless_a_question_is_being_typed(page, site):
+    open_files(page, site)
+    with delayed(page, "api/status"):
+        page.get_by_role("link", name="Search").click()
+        question(page).fill("light")
+    page.wait_for_selector(".welcome")
+    assert focused(page) == "Question"
+    page.keyboard.type("house\n")
+    expect(page.locator(".source h2").first).to_have_text("harbour.opus")
+    page.get_by_role("link", name="Files").click()
+    expect(page.locator("main")).to_be_focused()
+
+
+def test_a_slow_search_returns_the_focus_to_its_button_only_if_it_was_still_there(page, site):
+    page.goto(f"{site[0]}?q=wet")
+    page.locator("summary").click()
+    page.get_by_role("button", name="Opposite").click()
+    expect(page.get_by_role("button", name="Opposite", pressed=True)).to_be_focused()
+    with delayed(page, "api/explain"):
+        page.get_by_role("button", name="Broader").click()
+        question(page).fill("camels")
+    page.get_by_role("button", name="Broader", pressed=True).wait_for()
+    assert focused(page) == "Question"
+
+
+def test_a_question_typed_before_the_script_loads_is_kept(page, site):
+    with delayed(page, r"main\.js"):
+        page.goto(site[0], wait_until="commit")
+        question(page).fill("light")
+    page.wait_for_selector(".welcome")
+    assert question(page).input_value() == "light"
+
+
+def test_a_slow_status_leaves_a_filter_that_is_being_typed(page, site):
+    open_files(page, site)
+    with delayed(page, "api/status"):
+        page.get_by_role("link", name="Search").click()
+        page.get_by_label("Filter by a field").select_option("date")
+        page.keyboard.type("197")
+    page.wait_for_selector(".welcome")
+    assert (focused(page), page.get_by_label("Value of date").input_value()) == ("Value of date", "197")
+
+
+def test_a_reply_for_a_view_that_was_left_changes_nothing(page, site):
+    page.goto(f"{site[0]}?q=wells&kind=recording")
+    page.wait_for_selector(".source")
+    with delayed(page, "api/status"):
+        page.get_by_role("link", name="Files").click()
+        page.go_back()
+    assert page.get_by_label("Kind").input_value() == "recording"
+
+
+def test_a_slow_spoken_question_does_not_replace_one_that_was_typed_since(page, site):
+    page.goto(site[0])
+    with delayed(page, "api/search") as wait_for_request:
+        page.get_by_role("button", name="Ask by voice").click()
+        wait_for_request()
+        question(page).fill("camels")
+    assert (question(page).input_value(), page.url) == ("camels", site[0])
+
+
+def test_a_slow_save_leaves_the_next_correction_that_is_being_typed(page, fill):
+    archive = fill(tape_srt=srt((1, 3, "one camel"), (10, 13, "two goats")))
+    with served(archive.path) as url:
+        open_files(page, [url])
+        page.get_by_role("link", name="tape.srt").click()
+        page.get_by_role("button", name="Edit the text at 0:01").click()
+        with delayed(page, "/corrections"):
+            page.keyboard.type("just \n")
+            page.get_by_role("button", name="Edit the text at 0:10").click()
+            page.get_by_label("What is said").last.fill("three")
+        page.wait_for_selector(".corrected")
+        page.keyboard.type(" goats")
+        assert page.get_by_label("What is said").input_value() == "three goats"
+        page.close()

@@ -1,7 +1,7 @@
 // The server's API, and the page's address, which holds all that a bookmark needs.
 
 export function parameters(values) {
-  const pairs = Object.entries(values).flatMap(([name, own]) => [own].flat().map((value) => [name, value]));
+  const pairs = Object.entries(values).flatMap(([name, given]) => [given].flat().map((value) => [name, value]));
   return new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
 }
 

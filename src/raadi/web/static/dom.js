@@ -21,9 +21,18 @@ export function fill(element, ...children) {
   return element;
 }
 
+// If `draw` takes the focused element out of the page, focus it again, or the new element with the same data-keep.
+export function keepFocus(draw, fallback) {
+  const before = document.activeElement, { keep } = before.dataset;
+  draw();
+  if (document.activeElement === before) return;
+  const after = before.isConnected ? before : keep && ($(`[data-keep="${CSS.escape(keep)}"]`) ?? (fallback && $(fallback)));
+  if (after) after.focus({ preventScroll: true });
+}
+
 export function select(label, options, value, onchange) {
   const element = h("select", { "aria-label": label, onchange: () => onchange?.(element.value) },
-    options.map(([own, text]) => h("option", { value: own, selected: own === value }, text)));
+    options.map(([option, text]) => h("option", { value: option, selected: option === value }, text)));
   return element;
 }
 

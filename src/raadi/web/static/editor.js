@@ -3,13 +3,12 @@ import { h, tag } from "./dom.js";
 // `draft` is what the user had typed when it turned out that someone else had changed the segment first.
 export function editor(segment, draft, close, save) {
   const area = h("textarea", { dir: "auto", lang: tag(segment.language), maxlength: 10000, "aria-label": "What is said" }, draft ?? segment.text);
-  let isSaving = false;
   const form = h("form", {
     async onsubmit(event) {
       event.preventDefault();
-      if (isSaving) return;
-      isSaving = true;
-      await save(area.value).finally(() => (isSaving = false));
+      if (area.readOnly) return;
+      area.readOnly = true; // what was typed during the save would be lost when the row is redrawn
+      await save(area.value).finally(() => (area.readOnly = false));
     },
     onkeydown(event) {
       if (event.key === "Escape") close();

@@ -10,7 +10,8 @@ const FORMATS = { txt: "Text", srt: "SRT", vtt: "WebVTT", eaf: "ELAN", textgrid:
 export async function fileView(asked, status, signal) {
   const file = await call(`files/${encodeURIComponent(asked.file)}`, { name: asked.name });
   const found = asked.q ? await call("search", { q: asked.q, folder: file.path, k: 100 }) : { hits: [] };
-  // Hits by meaning alone trail off without end, so only the better ones are marked.
+  signal.throwIfAborted(); // a transcript starts a timer, which only a later abort would stop
+  // Dense search scores every passage, so a hit with no matching word is marked only if it scores well.
   const hits = found.hits.filter((hit) => (!asked.name || hit.id === asked.name) && (hit.marks.length || hit.score > found.hits[0].score / 2));
   const isTimed = file.segments.some((segment) => segment.start !== null), isRecording = file.kind === "recording";
   const time = asked.t === undefined ? undefined : Number(asked.t) || 0;

@@ -1,5 +1,5 @@
 import { go } from "./api.js";
-import { $, fill, h, languageName, select } from "./dom.js";
+import { $, fill, h, keepFocus, languageName, select } from "./dom.js";
 
 export function showFilters(status, asked) {
   const choice = (name, label, any, options) => {
@@ -10,7 +10,7 @@ export function showFilters(status, asked) {
     return element;
   };
   const shortened = (folder) => folder.split(/[\\/]/).slice(-2).join("/");
-  const others = (field) => asked.where.filter((each) => !each.startsWith(`${field}=`));
+  const others = (field) => asked.where.filter((filter) => !filter.startsWith(`${field}=`));
   const slot = h("span.row");
 
   function askValue(field) {
@@ -28,15 +28,15 @@ export function showFilters(status, asked) {
   }
 
   const fields = Object.keys(status.fields);
-  fill($("#filters"), status.files > 0 && [
+  keepFocus(() => fill($("#filters"), status.files > 0 && [
     choice("folder", "Folder", "All folders", status.folders.map((folder) => [folder, shortened(folder)])),
     choice("language", "Language", "All languages", Object.keys(status.languages).map((code) => [code, languageName(code)])),
     choice("kind", "Kind", "All kinds", [["recording", "Recordings"], ["document", "Documents"]]),
     fields.length > 0 && select("Filter by a field", [["", "More filters"], ...fields.map((field) => [field, field])], "", askValue),
     slot,
-    asked.where.map((each) => h("button", {
-      type: "button", "aria-label": `Remove the filter ${each}`, dir: "auto",
-      onclick: () => go({ ...asked, where: asked.where.filter((other) => other !== each) }),
-    }, `${each.replace("=", ": ")} ×`)),
-  ]);
+    asked.where.map((filter) => h("button", {
+      type: "button", "aria-label": `Remove the filter ${filter}`, dir: "auto",
+      onclick: () => go({ ...asked, where: asked.where.filter((other) => other !== filter) }),
+    }, `${filter.replace("=", ": ")} ×`)),
+  ]));
 }

@@ -1,5 +1,5 @@
 import { address, call, go } from "./api.js";
-import { $, fill, notify } from "./dom.js";
+import { $, fill, keepFocus, notify } from "./dom.js";
 import { fileView } from "./file.js";
 import { filesView } from "./files.js";
 import { showFilters } from "./filters.js";
@@ -13,26 +13,30 @@ async function render() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const asked = address(), view = asked.file ? fileView : asked.view === "files" ? filesView : searchView;
-  const focused = document.activeElement.dataset.keep;
+  const origin = document.activeElement;
   $("#ask").hidden = view !== searchView;
-  $("#q").value = asked.q ?? "";
-  for (const [id, own] of [["#to-search", searchView], ["#to-files", filesView]]) {
-    $(id).ariaCurrent = view === own ? "page" : null;
+  for (const [id, target] of [["#to-search", searchView], ["#to-files", filesView]]) {
+    $(id).ariaCurrent = view === target ? "page" : null;
   }
   notify();
+  if (status) showFilters(status, asked);
+  // The user can type, move the focus or leave during each await, so what follows one must check for that.
   try {
-    if (!status?.files || view === filesView || (view === searchView && shown !== view)) status = await call("status");
-    showFilters(status, asked);
+    if (!status?.files || view === filesView || (view === searchView && shown !== view)) {
+      const latest = await call("status"), hasChanged = JSON.stringify(latest) !== JSON.stringify(status);
+      signal.throwIfAborted();
+      status = latest;
+      if (hasChanged && !$("#filters input")) showFilters(status, asked);
+    }
     const { title, content, onShown } = await view(asked, status, signal);
-    if (signal.aborted) return;
+    signal.throwIfAborted();
     document.title = title ? `${title} · raadi` : "raadi";
-    fill($("#view"), content);
+    keepFocus(() => fill($("#view"), content), ".picture summary");
     if (shown && shown !== view) {
       scrollTo(0, 0);
-      $("main").focus({ preventScroll: true });
+      const isAsking = view === searchView && $("#ask").contains(document.activeElement);
+      if (!isAsking && [origin, document.body].includes(document.activeElement)) $("main").focus({ preventScroll: true });
     }
-    // What was just pressed has been drawn afresh, and the keyboard must not lose its place.
-    if (focused) ($(`[data-keep="${CSS.escape(focused)}"]`) ?? $(".picture summary"))?.focus();
     onShown?.();
   } catch (error) {
     if (signal.aborted) return;
@@ -40,6 +44,11 @@ async function render() {
     notify(error.message, true);
   }
   shown = view;
+}
+
+function navigate() {
+  $("#q").value = address().q ?? "";
+  render();
 }
 
 function ask(q) {
@@ -53,11 +62,12 @@ $("#ask").addEventListener("submit", (event) => {
 });
 
 $("#mic").addEventListener("click", async () => {
+  const { signal } = leaving, typed = $("#q").value;
   const heard = await listen($("#mic"));
-  if (heard) {
-    ask(heard);
-    $("#q").focus();
-  }
+  if (!heard || signal.aborted) return;
+  if ($("#q").value !== typed) return notify(`Heard “${heard}”, and kept what you typed.`);
+  ask(heard);
+  $("#q").focus();
 });
 
 addEventListener("click", (event) => {
@@ -92,6 +102,8 @@ addEventListener("drop", (event) => {
 });
 
 addEventListener("unhandledrejection", (event) => notify(event.reason.message, true));
-addEventListener("popstate", render);
-addEventListener("navigate", render);
-render().then(() => !location.search && $("#q").focus());
+addEventListener("popstate", navigate);
+addEventListener("navigate", navigate);
+$("#q").value ||= address().q ?? ""; // it may have been typed into before this script loaded
+if (!location.search) $("#q").focus();
+render();

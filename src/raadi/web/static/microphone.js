@@ -42,7 +42,7 @@ async function record(stream, button) {
   recorder.ondataavailable = (event) => chunks.push(event.data);
   const timer = setInterval(() => {
     analyser.getFloatTimeDomainData(samples);
-    const level = Math.sqrt(samples.reduce((sum, each) => sum + each * each, 0) / samples.length), now = performance.now() - began;
+    const level = Math.sqrt(samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length), now = performance.now() - began;
     // The floor follows the room's noise. Speech stands well above it, and lasts longer than a click.
     [floor, peak] = [Math.min(level, floor * 1.02 + 1e-5), Math.max(level, peak)];
     if (level > Math.max(3 * floor, peak / 12, 0.004) && ++loud > 3) deadline = Math.min(now + PAUSE, LONGEST);

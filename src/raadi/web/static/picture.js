@@ -18,8 +18,8 @@ export function picture(found, asked) {
     h("summary", {}, `How the question was understood · ${counted(found.concepts.length, "concept")} added`),
     found.words.length > 0 && h("div.scroll", { tabindex: 0, role: "img", "aria-label": `The question's graph: ${found.unl}` }, graph(found)),
     h("div.row", { role: "group", "aria-label": "What to look for" }, h("span.soft", {}, "Look for"),
-      choice("", "These words"), ["related", "broader", "narrower", "opposite"].map((each) => choice(each, each[0].toUpperCase() + each.slice(1)))),
-    [...byWord].map(([word, concepts]) => h("div.row", {}, h("bdi.soft", {}, `${word} →`), concepts.map((each) => chip(each, asked)))),
+      choice("", "These words"), ["related", "broader", "narrower", "opposite"].map((relation) => choice(relation, relation[0].toUpperCase() + relation.slice(1)))),
+    [...byWord].map(([word, concepts]) => h("div.row", {}, h("bdi.soft", {}, `${word} →`), concepts.map((concept) => chip(concept, asked)))),
     asked.without.length > 0 && h("div.row", {}, h("span.soft", {}, "Left out"), asked.without.map((label) =>
       h("button.quiet", { "data-keep": "back", "aria-label": `Put back ${label}`, onclick: () => go({ ...asked, without: asked.without.filter((other) => other !== label) }) },
         h("s", { dir: "auto" }, label)))),
@@ -38,7 +38,7 @@ function chip({ label, relation, degree, source }, asked) {
 function graph({ words, arcs }) {
   let right = 2;
   const boxes = words.map((word) => {
-    const note = [...word.restrictions.slice(0, 1), ...word.attributes.map((each) => `@${each}`)].join(" ");
+    const note = [...word.restrictions.slice(0, 1), ...word.attributes.map((attribute) => `@${attribute}`)].join(" ");
     const width = Math.max(word.headword.length * (LETTER + 1), note.length * (LETTER - 1)) + 22;
     return { ...word, note, width, middle: (right += width + GAP) - GAP - width / 2 };
   });

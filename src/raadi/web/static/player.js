@@ -12,16 +12,16 @@ export const player = {
   get file() { return file?.file; },
   get time() { return audio.readyState ? audio.currentTime : wanted; },
 
-  open(own, hits = [], markers = []) {
-    if (own.file !== file?.file) {
+  open(recording, hits = [], markers = []) {
+    if (recording.file !== file?.file) {
       [wanted, isWanted] = [0, false];
-      audio.src = `api/files/${own.file}/audio`;
+      audio.src = `api/files/${recording.file}/audio`;
     }
-    file = own;
-    marks = [...markers.map((each) => [each.start, each.text, "marker"]), ...hits.filter((hit) => hit.at !== null).map((hit) => [hit.at, "Hit", "hit"])];
+    file = recording;
+    marks = [...markers.map((marker) => [marker.start, marker.text, "marker"]), ...hits.filter((hit) => hit.at !== null).map((hit) => [hit.at, "Hit", "hit"])];
     marks.sort(([one], [other]) => one - other);
     $("#player").hidden = false;
-    fill($("#playing"), titleOf(own)).href = link({ file: own.file });
+    fill($("#playing"), titleOf(recording)).href = link({ file: recording.file });
     drawMarks();
     return this;
   },
@@ -85,7 +85,9 @@ audio.addEventListener("error", async () => {
     if (isWanted) player.play();
     return;
   }
-  const reply = await fetch(audio.src, { headers: { range: "bytes=0-0" } }).then((response) => response.json()).catch(() => null);
+  const { src } = audio;
+  const reply = await fetch(src, { headers: { range: "bytes=0-0" } }).then((response) => response.json()).catch(() => null);
+  if (audio.src !== src) return; // another recording was opened meanwhile
   notify(reply?.detail ?? "This recording cannot be played.", true);
   audio.pause();
   drawTime();

@@ -1,7 +1,7 @@
 // A transcript that follows the sound, and can be corrected in place.
 
 import { call } from "./api.js";
-import { clock, fill, h, notify, select, tag } from "./dom.js";
+import { clock, fill, h, keepFocus, notify, select, tag } from "./dom.js";
 import { editor } from "./editor.js";
 import { player } from "./player.js";
 import { readiness } from "./teaching.js";
@@ -16,8 +16,8 @@ export function transcript(file, hits, time, status, signal) {
   const canPlay = file.kind === "recording", states = new WeakMap();
   let rows = [], timed = [], tier = "", current;
 
-  // Three hours are 30,000 words. Only rows near the screen get an element for each.
-  const watcher = new IntersectionObserver((seen) => seen.forEach((each) => each.isIntersecting && wordsOf(each.target)), { rootMargin: "600px" });
+  // Three hours are 30,000 words. Only rows near the screen get an element per word.
+  const watcher = new IntersectionObserver((seen) => seen.forEach((entry) => entry.isIntersecting && wordsOf(entry.target)), { rootMargin: "600px" });
 
   function wordsOf(row) {
     const state = states.get(row), { segment } = state;
@@ -35,7 +35,7 @@ export function transcript(file, hits, time, status, signal) {
 
   function rowOf(segment, before) {
     const text = h("p", { dir: "auto", lang: tag(segment.language) }, segment.text || h("i.soft", {}, "Deleted"));
-    const label = (each) => [each?.speaker, tiers.length > 1 && each?.tier].filter(Boolean).join(" · ");
+    const label = (labelled) => [labelled?.speaker, tiers.length > 1 && labelled?.tier].filter(Boolean).join(" · ");
     const at = clock(segment.start), isTimed = segment.start !== null;
     const row = h(segment.correction ? "li.segment.corrected" : "li.segment", {},
       isTimed && canPlay ? h("button.quiet", { "aria-label": `Play from ${at}`, onclick: () => player.play(segment.start) }, at) : h("span.soft", {}, isTimed && at),
@@ -48,14 +48,14 @@ export function transcript(file, hits, time, status, signal) {
     return row;
   }
 
-  // Rows that are as they were stay, and with them any edit that is open.
+  // Unchanged rows are reused, so that their open editors survive.
   function draw() {
     const key = ({ start, end, tier, text, correction }) => JSON.stringify([start, end, tier, text, correction]);
     const old = new Map(rows.map((row) => [key(states.get(row).segment), row]));
     const shown = file.segments.filter((segment) => !tier || (segment.tier ?? "main") === tier);
     rows = shown.map((segment, n) => old.get(key(segment)) ?? rowOf(segment, shown[n - 1]));
     timed = rows.filter((row) => states.get(row).segment.start !== null);
-    fill(list, rows);
+    keepFocus(() => fill(list, rows));
   }
 
   async function reload(start) {
@@ -64,7 +64,7 @@ export function transcript(file, hits, time, status, signal) {
     fill(ready, readiness(counts));
     draw();
     const row = rowAt(start);
-    row?.querySelector(".edit")?.focus({ preventScroll: true });
+    if (document.activeElement === document.body) row?.querySelector(".edit")?.focus({ preventScroll: true });
     return row;
   }
 
@@ -88,7 +88,8 @@ export function transcript(file, hits, time, status, signal) {
     });
     parts.forEach((part) => part.remove());
     row.append(form);
-    form.querySelector("textarea").focus();
+    // A conflict reopens the editor when the server replies, and the user may be typing elsewhere by then.
+    if (draft === undefined || document.activeElement === document.body) form.querySelector("textarea").focus();
   }
 
   async function undo(segment) {
@@ -105,7 +106,7 @@ export function transcript(file, hits, time, status, signal) {
   function highlight() {
     const row = canPlay && player.file === file.file && rowAt(player.time);
     const { segment } = row ? states.get(row) : {};
-    const word = row && player.time < segment.end + 1 && wordsOf(row)[segment.words.findLastIndex((each) => each[1] <= player.time + 0.02)];
+    const word = row && player.time < segment.end + 1 && wordsOf(row)[segment.words.findLastIndex(([, start]) => start <= player.time + 0.02)];
     if (word !== current) {
       current && current.classList.remove("now");
       current = word;
@@ -119,7 +120,7 @@ export function transcript(file, hits, time, status, signal) {
 
   const timer = setInterval(() => player.audio.paused || highlight(), 60);
   player.audio.addEventListener("seeked", () => player.audio.paused && time !== undefined && highlight(), { signal });
-  // Someone who scrolls away is reading elsewhere.
+  // Stop following the sound when the user scrolls.
   for (const name of ["wheel", "touchmove"]) addEventListener(name, () => player.audio.paused || (follow.checked = false), { signal, passive: true });
   addEventListener("keydown", (event) => {
     if (event.key === "e" && !event.target.matches("input:not(#seek), textarea, select") && !(event.ctrlKey || event.metaKey) && rowAt(player.time)) {
@@ -133,7 +134,7 @@ export function transcript(file, hits, time, status, signal) {
   draw();
   return {
     tools: [
-      tiers.length > 1 && select("Tier", [["", "All tiers"], ...tiers.map((each) => [each ?? "main", each ?? "Main"])], "", (value) => ((tier = value), (rows = []), draw())),
+      tiers.length > 1 && select("Tier", [["", "All tiers"], ...tiers.map((name) => [name ?? "main", name ?? "Main"])], "", (value) => ((tier = value), (rows = []), draw())),
       canPlay && h("label.row", {}, follow, "Follow the sound"),
     ],
     content: [

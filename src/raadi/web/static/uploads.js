@@ -17,6 +17,7 @@ export function uploader(status, onChange, signal) {
   async function poll() {
     if (signal.aborted) return;
     const jobs = await call("uploads");
+    if (signal.aborted) return;
     for (const job of jobs) {
       if (!cards.has(job.id)) list.prepend(cards.set(job.id, card(job.id)).get(job.id).element);
       cards.get(job.id).show(job);
@@ -46,8 +47,8 @@ function card(id) {
   return {
     element: h("section.card.job", {}, h("h2", {}, title), h("div.row", {}, stage, bar, cancel), faults),
     show(job) {
-      const own = sending.get(id) ?? { refused: {} }, names = own.names ?? job.files;
-      const failed = { ...own.refused, ...job.failed }, share = job.state === "open" ? own.share : job.share;
+      const transfer = sending.get(id) ?? { refused: {} }, names = transfer.names ?? job.files;
+      const failed = { ...transfer.refused, ...job.failed }, share = job.state === "open" ? transfer.share : job.share;
       const words = { open: "Sending", waiting: "Waiting its turn", running: job.stage || "Starting", done: "Done", failed: "Failed", cancelled: "Cancelled" };
       const text = job.files.length || !Object.keys(failed).length || job.state === "open" ? words[job.state] : "Failed";
       title.textContent = names.length === 1 ? names[0] : counted(names.length, "file");
@@ -63,24 +64,24 @@ export async function upload(items) {
   const files = (await Promise.all(items.map(filesIn))).flat();
   if (!files.length) return;
   const chosen = language, { id } = await call("uploads", {}, { method: "POST" });
-  const own = { names: files.map((file) => file.name), share: 0, refused: {} }, total = files.reduce((sum, file) => sum + file.size, 1);
-  sending.set(id, own);
+  const transfer = { names: files.map((file) => file.name), share: 0, refused: {} }, total = files.reduce((sum, file) => sum + file.size, 1);
+  sending.set(id, transfer);
   let sent = 0;
   for (const file of files) {
     // fetch cannot tell how much it has sent.
-    const request = (own.request = new XMLHttpRequest());
+    const request = (transfer.request = new XMLHttpRequest());
     request.open("PUT", `api/uploads/${id}/file?${parameters({ name: file.name })}`);
     request.responseType = "json";
-    request.upload.onprogress = (event) => (own.share = (sent + event.loaded) / total);
+    request.upload.onprogress = (event) => (transfer.share = (sent + event.loaded) / total);
     const outcome = await new Promise((resolve) => {
       for (const name of ["load", "error", "abort"]) request.addEventListener(name, () => resolve(name));
       request.send(file);
     });
     if (outcome === "abort") return;
-    if (request.status !== 201) own.refused[file.name] = request.response?.detail ?? "it could not be sent";
+    if (request.status !== 201) transfer.refused[file.name] = request.response?.detail ?? "it could not be sent";
     sent += file.size;
   }
-  const isEmpty = Object.keys(own.refused).length === files.length;
+  const isEmpty = Object.keys(transfer.refused).length === files.length;
   await (isEmpty ? call(`uploads/${id}`, {}, { method: "DELETE" }) : call(`uploads/${id}/start`, { language: chosen }, { method: "POST" }));
 }
 
