@@ -13,7 +13,13 @@ from raadi import models
 
 pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 
-DEMO = "from raadi.cli import main; sys.argv[1:] = ['demo']; main()"
+DEMO = """
+import time
+from raadi.cli import app
+
+app(["demo"], standalone_mode=False)
+time.sleep(10)  # ONNX Runtime's telemetry first connects about nine seconds after its import
+"""
 UPLOAD = """
 from conftest import HARBOUR, Archive
 from test_server import TestClient, create_app, outcome, upload
@@ -43,7 +49,7 @@ def trace(tmp_path):
     strace.append("--inject=connect:error=ENETUNREACH")  # so that a failing test sends nothing without a namespace
 
     def trace(code):
-        arguments = [*network_namespace(), *strace, sys.executable, "-c", f"import sys\n{code}"]
+        arguments = [*network_namespace(), *strace, sys.executable, "-c", code]
         result = subprocess.run(arguments, env=env, cwd=Path(__file__).parent, capture_output=True, timeout=600)
         assert result.returncode == 0, result.stderr.decode()
         return [line for line in log.read_text().splitlines() if "AF_INET" in line], list(home.rglob("*"))
@@ -59,7 +65,7 @@ def test_indexing_and_searching_contact_no_host_and_leave_the_home_folder_empty(
 
 def test_the_trace_sees_a_connection_from_a_subprocess_and_a_file_in_the_home_folder(trace):
     child = "import pathlib, socket; socket.socket().connect_ex(('127.0.0.1', 0)); (pathlib.Path.home() / 'a').touch()"
-    calls, files = trace(f"import subprocess; subprocess.run([sys.executable, '-c', {child!r}])")
+    calls, files = trace(f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])")
     assert (len(calls), len(files)) == (1, 1)
 
 
