@@ -55,7 +55,11 @@ def attempt(step, folder, files, patience=None):
     finally:
         process.kill()
         process.join()
-    return time.monotonic() - began, told[-1] == "ended", set().union(*(each for each in told if isinstance(each, set)))
+    return (
+        time.monotonic() - began,
+        told[-1] == "ended",
+        set().union(*(message for message in told if isinstance(message, set))),
+    )
 
 
 def hits(folder):

@@ -17,10 +17,10 @@ from common import fresh, milliseconds, parts, plot, table
 from wordfreq import get_frequency_dict
 
 from raadi import Archive
-from raadi.concepts.attachments import WIDTH, unembedded
+from raadi.concepts.derived_indexes import WIDTH, unembedded
 from raadi.language import profile
 from raadi.machine import cores
-from raadi.store import embeddings
+from raadi.store.embeddings import digests_of
 
 SIZES, FILE, WORDS = (10_000, 100_000, 300_000, 1_000_000), 10_000, 80
 
@@ -29,7 +29,7 @@ def corpus(options, number):
     file = options.work / "generated" / f"{number:03}" / "corpus.jsonl"
     if not file.exists():
         frequencies = {
-            word: each for word, each in get_frequency_dict("en").items() if word.isascii() and word.isalpha()
+            word: share for word, share in get_frequency_dict("en").items() if word.isascii() and word.isalpha()
         }
         words, chances = np.array(list(frequencies), object), np.array(list(frequencies.values()))
         rows = words[np.random.default_rng(number).choice(len(words), (FILE, WORDS), p=chances / chances.sum())]
@@ -45,9 +45,9 @@ def questions(file, count, seed=0):
     generator, stop_words = random.Random(seed), profile("en").stop_words
     texts = generator.sample(file.read_text().splitlines(), count)
     words = [[word for word in json.loads(text)["text"].split() if word not in stop_words] for text in texts]
-    terms = [max(own, key=len) for own in words]
+    terms = [max(passage, key=len) for passage in words]
     terms[::2] = [term[:4] + generator.choice(string.ascii_lowercase) + term[5:] for term in terms[::2]]
-    return [" ".join(generator.sample(own, generator.randint(2, 5))) for own in words], terms
+    return [" ".join(generator.sample(passage, generator.randint(2, 5))) for passage in words], terms
 
 
 def grow(folder, files):
@@ -56,9 +56,8 @@ def grow(folder, files):
         archive.add(files, language="en", embeddings=False)
         elapsed = time.process_time() - began
         for model, shard, passages in unembedded(archive._index.snapshot()):
-            digests = embeddings.digests_of(model, map(shard.texts.__getitem__, passages.tolist()))
-            embeddings.save(
-                archive._catalogue,
+            digests = digests_of(model, map(shard.texts.__getitem__, passages.tolist()))
+            archive._catalogue.embeddings.save(
                 digests,
                 np.random.default_rng(len(shard)).integers(-127, 127, (len(digests), WIDTH), np.int8),
             )
@@ -71,7 +70,7 @@ def probe(folder, file, note):
     with Archive(folder) as archive:
         archive.search("to warm it")
         searches = (archive.search, queries), (lambda term: archive.find(term, k=100), terms)
-        times = [np.percentile(milliseconds(*each), (50, 95)) for each in searches]
+        times = [np.percentile(milliseconds(*search), (50, 95)) for search in searches]
         memory = psutil.Process().memory_info()
         note.write_text(f"A note on pelicans, written at {time.time()}.")
         return (
@@ -102,19 +101,19 @@ def million(options):
     rows, points, spent = [], [], 0
     for size, folder in zip(SIZES, archives(options), strict=True):
         spent += float((folder / "seconds").read_text())
-        (fused, find), (resident, own), adding = apart(probe, folder, corpus(options, 0), options.work / "note.txt")
+        (fused, find), (resident, private), adding = apart(probe, folder, corpus(options, 0), options.work / "note.txt")
         disk = sum(file.stat().st_size for file in folder.rglob("*")) >> 20
         rows.append(
             [
                 f"{size:,}",
                 f"{spent:.0f} s",
-                *("{:.0f} / {:.0f}".format(*each) for each in (fused, find)),
-                f"{resident} / {own}",
+                *("{:.0f} / {:.0f}".format(*times) for times in (fused, find)),
+                f"{resident} / {private}",
                 disk,
                 f"{adding:.1f} s",
             ]
         )
-        points.append((size, fused[1], find[1], resident, own))
+        points.append((size, fused[1], find[1], resident, private))
     table(
         [
             "Passages",
@@ -147,10 +146,10 @@ def keyword(options):
         archive.add(whole, language="en", embeddings=False)
         systems = {f"bm25s, {backend}": Bm25(whole, backend=backend) for backend in ("numpy", "numba")}
         runs = {
-            name: [lambda own, peer=peer, n=n: peer.best(own, 10, n) for n in (0, cores())]
+            name: [lambda queries, peer=peer, n=n: peer.best(queries, 10, n) for n in (0, cores())]
             for name, peer in systems.items()
         }
-        runs["raadi"] = [lambda own: [archive.rank(query, method="keyword") for query in own]]
+        runs["raadi"] = [lambda queries: [archive.rank(query, method="keyword") for query in queries]]
         rows = []
         for name, ways in runs.items():
             for way in ways:
@@ -161,8 +160,8 @@ def keyword(options):
     table(
         ["keyword, µs a query (ratio to the fastest peer)", "Single", "Batched"],
         [
-            [name, *(f"{each:.0f} ({peer / each:.2f})" for each, peer in zip(own, best, strict=True))]
-            for name, *own in rows
+            [name, *(f"{time:.0f} ({peer / time:.2f})" for time, peer in zip(times, best, strict=True))]
+            for name, *times in rows
         ],
     )
 

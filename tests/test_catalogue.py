@@ -8,7 +8,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from conftest import DROUGHT, HARBOUR, TINY, command, names, run, sound, srt, write_audio
+from conftest import DROUGHT, HARBOUR, TINY, command, names, run, sound, write_audio
 
 from raadi import Archive, RaadiError
 
@@ -56,15 +56,6 @@ def test_forgetting_leaves_no_trace_on_the_disk(archive, folder):
     assert archive.remove(folder / "a.opus", forget=True) == 1
     assert traces() == []
     assert (folder / "a.opus").read_bytes() == HARBOUR.read_bytes()
-
-
-def test_subtitles_spare_the_recogniser_and_belong_to_their_recording(fill, folder):
-    archive = fill(tape_srt=srt((60, 64, "the wells ran dry")))
-    shutil.copy(DROUGHT, folder / "tape.opus")
-    assert archive.add(folder).recognised == []
-    (hit,) = archive.search("dry")
-    assert (hit.path, hit.start, hit.end) == (str(folder / "tape.opus"), 60, 64)
-    assert 62.5 < hit.at < 64
 
 
 def test_transcripts_only_leaves_recordings_waiting(archive):
@@ -154,7 +145,7 @@ def test_stopped_work_resumes_within_the_file(archive, folder, stop):
     process = subprocess.Popen(command("index", folder, "--model", TINY), stderr=subprocess.PIPE)
 
     def saved():
-        return archive._catalogue.rows("SELECT rowid, segments FROM recognised")
+        return archive._catalogue.database.rows("SELECT rowid, segments FROM checkpoints")
 
     deadline = time.monotonic() + 300
     while not saved() and process.poll() is None and time.monotonic() < deadline:
@@ -170,7 +161,7 @@ def test_stopped_work_resumes_within_the_file(archive, folder, stop):
 
     totals = []
     archive.add(folder, on_progress=lambda step: step.stage == "Transcribing" and totals.append(step.total))
-    assert saved()[: len(before)] == before
+    assert archive.transcript(tape).text.startswith(" ".join(s["text"] for _, rows in before for s in json.loads(rows)))
     assert max(totals) < archive.files(tape)[0].duration - 60
     undisturbed = json.loads(run("transcribe", tape, "--model", TINY, "--format", "json").stdout)
     assert archive.transcript(tape).text == undisturbed["text"]

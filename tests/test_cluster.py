@@ -24,7 +24,7 @@ def test_a_cluster_gives_the_local_transcript_though_a_worker_and_the_client_are
 
     def wait_for_parts(count, client):
         deadline = time.monotonic() + 300
-        while archive._catalogue.value("SELECT count(*) FROM recognised") < count:
+        while archive._catalogue.database.value("SELECT count(*) FROM checkpoints") < count:
             assert client.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
 
@@ -50,7 +50,7 @@ def test_a_cluster_gives_the_local_transcript_though_a_worker_and_the_client_are
                 wait_for_parts(1, client)
                 client.kill()
             with subprocess.Popen(command(*arguments)) as client:
-                wait_for_parts(archive._catalogue.value("SELECT count(*) FROM recognised") + 1, client)
+                wait_for_parts(archive._catalogue.database.value("SELECT count(*) FROM checkpoints") + 1, client)
                 workers[0].kill()
         finally:
             for worker in workers:

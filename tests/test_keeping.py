@@ -11,13 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from conftest import DROUGHT, HARBOUR, TINY, names, run, sound, spoken, srt
-from hypothesis import given
-from hypothesis import strategies as st
+from conftest import DROUGHT, HARBOUR, TINY, names, run, sound, srt
 
-from raadi import Archive, BusyError, RaadiError, Segment, UsageError
+from raadi import Archive, BusyError, RaadiError, UsageError
 from raadi.readers import read
-from raadi.store.corrections import overlaid
 
 
 def segment_with(archive, path, text):
@@ -53,17 +50,6 @@ def test_undoing_goes_back_a_step_at_a_time_and_forgetting_erases(fill, folder):
     assert not [file for file in archive.path.rglob("*") if file.is_file() and b"pelican" in file.read_bytes()]
 
 
-@given(st.lists(st.tuples(st.integers(0, 25), st.integers(1, 5)), min_size=1, max_size=4))
-def test_corrections_replace_the_words_of_their_time_and_no_others(spans):
-    corrections = [
-        Segment(f"new{n}", start, start + length, correction=n + 1) for n, (start, length) in enumerate(spans)
-    ]
-    words = [each.text.split() for each in overlaid(spoken(" ".join(map(str, range(30)))).segments, corrections)]
-    left = [n for n in range(30) if not any(start <= n < start + length for start, length in spans)]
-    assert [int(word) for own in words for word in own if word.isdigit()] == left
-    assert [corrections[-1].text] in words
-
-
 @pytest.fixture
 def full(archive, folder):
     shutil.copy(DROUGHT, folder / "tape.opus")
@@ -81,7 +67,7 @@ def full(archive, folder):
 
 
 def test_an_export_imports_into_an_equal_archive_without_the_files(full, folder, tmp_path):
-    with full._writing():  # as if indexing were under way
+    with full._writer.lock():  # as if indexing were under way
         run("export", tmp_path / "backup")
     moved = folder.rename(tmp_path / "away")
     run("import", tmp_path / "backup", "--archive", tmp_path / "copy")
@@ -95,7 +81,7 @@ def test_an_export_imports_into_an_equal_archive_without_the_files(full, folder,
             copy.restore(tmp_path / "backup")
     run("export", tmp_path / "backup", status=2)
 
-    lines = tmp_path / "backup/sources.jsonl"
+    lines = tmp_path / "backup/files.jsonl"
     lines.write_bytes(b"".join(lines.read_bytes().splitlines(True)[:-1]))
     assert "cut short" in run("import", tmp_path / "backup", "--archive", tmp_path / "other", status=1).stderr
     assert json.loads(run("status", "--json", "--archive", tmp_path / "other").stdout)["files"] == 0
@@ -128,7 +114,7 @@ def test_a_flipped_bit_in_the_index_is_mended_and_one_in_the_catalogue_is_named(
     with Archive() as reopened:
         assert reopened.search("camels") == expected
     with closing(sqlite3.connect(archive.path / "catalogue.sqlite")) as database, database:
-        database.execute("UPDATE documents SET segments = substr(segments, 2)")
+        database.execute("UPDATE blocks SET segments = substr(segments, 2)")
     assert "a.txt is damaged" in run("check", status=1).stdout
 
 

@@ -7,9 +7,9 @@ from conftest import heard, marked, names, spoken, srt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raadi import Archive, Segment, Transcript, UsageError
+from raadi import Archive, Segment, UsageError
 from raadi.retrieval.vocabulary import select_hypothesis
-from raadi.store.passages import passages
+from raadi.store.passages import blocks_of, passages
 
 
 def test_bm25_as_worked_out_on_paper(fill):
@@ -168,6 +168,7 @@ def test_a_low_confidence_word_of_a_spoken_query_takes_the_archives_spelling(fil
 def test_passages_lose_no_text_and_stay_short(pieces, timed):
     texts = [((word + space) * count).strip() for word, count, space in pieces]
     segments = [Segment(text, *((9.0 * n, 9.0 * n + 8) if timed else ())) for n, text in enumerate(texts)]
-    split = list(passages(Transcript(tuple(segments))))
+    blocks = blocks_of(segments) if timed else [(segments, [])]
+    split = [passage for block, cuts in blocks for passage in passages(block, cuts)]
     assert "".join("".join(passage.text for passage in split).split()) == "".join("".join(texts).split())
     assert all(0 < len(passage.text) < 2200 and bool(passage.words) == timed for passage in split)

@@ -44,7 +44,7 @@ def blocked_indexer(archive):
     with (
         server_process(archive.path) as (server, url),
         httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
-        archive._writing(),
+        archive._writer.lock(),
     ):
         upload(client, "note.txt", b"Camels need water.")
         wait_until(lambda: job(client)["stage"].startswith("Waiting"))

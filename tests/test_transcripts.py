@@ -5,7 +5,7 @@ from pathlib import Path
 
 import docx
 import pytest
-from conftest import DROUGHT, HARBOUR, TINY, names, srt
+from conftest import DROUGHT, HARBOUR, TINY, names, silence, srt, write_audio
 from hypothesis import given
 from hypothesis import strategies as st
 from praatio import textgrid
@@ -191,11 +191,11 @@ def test_speakers_and_an_ohms_record_can_be_filtered_on(archive, folder):
 
 
 def test_one_transcript_in_several_formats_is_indexed_once(archive, folder):
-    shutil.copy(HARBOUR, folder / "tape.opus")
+    write_audio(folder / "tape.wav", silence(5))
     for suffix, text in {"json": WHISPER, "srt": srt((1, 3, "In 1974.")), "txt": "In 1974."}.items():
         (folder / f"tape.{suffix}").write_text(text)
     assert archive.add(folder).recognised == []
-    assert archive.transcript(folder / "tape.opus").words == [Word(" In", 1, 2, 0.5), Word(" 1974.", 2, 2, 1)]
+    assert archive.transcript(folder / "tape.wav").words == [Word(" In", 1, 2, 0.5), Word(" 1974.", 2, 2, 1)]
     assert archive.status()["passages"] == 1
 
 

@@ -1,40 +1,150 @@
-"""Archive: the one entry object."""
+"""Archive: the one entry object. Each method hands its work to the part that has that job."""
 
 import os
-import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import ExitStack
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from raadi import models
+from raadi import status
 from raadi.concepts import thesaurus
-from raadi.concepts.attachments import embedded
-from raadi.errors import RaadiError, UsageError, about
-from raadi.language import language_code
-from raadi.locks import exclusive
+from raadi.concepts.derived_indexes import derive
+from raadi.errors import NotFoundError, RaadiError, UsageError, about
 from raadi.readers.discovery import absolute
 from raadi.readers.text import tidy
-from raadi.records import OnProgress, Segment, quiet
-from raadi.searcher import PathLike, Searcher
-from raadi.store import embeddings
-from raadi.store.checking import Findings, check
+from raadi.records import Concept, Explanation, Hit, OnProgress, Segment, Transcript, Unplaced, quiet
+from raadi.retrieval.filters import Filters
+from raadi.retrieval.ranking import Ranking
+from raadi.searcher import Options, Searcher
+from raadi.store.files import Entry
+from raadi.store.home import Home
+from raadi.store.index import Effort, Index
+from raadi.store.migrations import open_catalogue
+from raadi.store.verification import Findings, check
 
 if TYPE_CHECKING:
-    from raadi.ingest.ledger import Report
+    from raadi.editing import Editor
+    from raadi.ingest.run import Report
+    from raadi.speech.question import Voice
+    from raadi.writer import Writer
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
 
 
-class Archive(Searcher):
+class Archive:
     """A searchable collection, kept in one folder. Threads may share it; processes may search it at once."""
 
-    @property
-    def cache(self) -> Path:
-        """For sound that was converted to be played. It may be deleted at any time."""
-        return self.path / "cache"
+    def __init__(self, path: PathLike | None = None, *, create: bool = True) -> None:
+        self.home = Home(path)
+        self.path = self.home.folder
+        if not create and not self.exists(self.path):
+            raise RaadiError(f"there is no archive in {self.path}; make one with `raadi index FOLDER`")
+        with ExitStack() as resources:
+            self._catalogue, is_migrated = open_catalogue(self.home, resources)
+            self._index = Index(self._catalogue, partial(derive, self._catalogue))
+            resources.callback(self._index.close)
+            self._searcher = Searcher(self._catalogue, self._index)
+            if is_migrated:
+                self._writer.take_fingerprints()
+            self._resources = resources.pop_all()
+
+    @staticmethod
+    def exists(path: PathLike | None = None) -> bool:
+        return Home(path).catalogue.is_file()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    # Searching
+
+    def search(
+        self, text: str | None = None, *, audio: "Voice | None" = None, k: int = 10, **options: Unpack[Options]
+    ) -> list[Hit]:
+        """The best passages for a typed or a spoken question."""
+        return self._searcher.search(text, audio, k, options)
+
+    def rank(self, text: str, *, k: int = 10, **options: Unpack[Options]) -> list[tuple[str, float]]:
+        """The ids of the best documents, each with the score of its best passage."""
+        return self._searcher.rank(text, k, options)
+
+    def explain(self, text: str, *, k: int = 5, **options: Unpack[Options]) -> Explanation:
+        """A search's graph, concepts and hits, with the evidence for each hit."""
+        return self._searcher.explain(text, k, options)
+
+    def ranking(self, text: str, **options: Unpack[Options]) -> Ranking:
+        """Every passage's score, from which the three above are made."""
+        return self._searcher.ranking(text, **options)
+
+    def find(self, term: str, *, k: int | None = None, **filters: Unpack[Filters]) -> list[Hit]:
+        """Every place where a word or name is said or written, the likeliest first."""
+        return self._searcher.find(term, k, filters)
+
+    def similar(self, to: Hit | str, *, k: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
+        """Passages like a hit, or like the passage of that name."""
+        return self._searcher.similar(to if isinstance(to, str) else to.passage, k, filters)
+
+    def passage(self, path: PathLike, *, at: float | None = None, page: int | None = None) -> Hit:
+        """The passage at a time or on a page of an indexed file."""
+        return self._searcher.passage(absolute(path), at, page)
+
+    def passage_named(self, name: str) -> Hit:
+        return self._searcher.passage_named(name)
+
+    def concepts(self, term: str, relation: str | None = None) -> list[Concept]:
+        """Concepts that are "related", "opposite", "broader" or "narrower", or all of them; the strongest first."""
+        return self._searcher.concepts(term, relation)
+
+    def hear(self, audio: "Voice", on_progress: OnProgress = quiet) -> str:
+        """What a spoken question says, if anything: from a file, its bytes, or samples at 16 kHz."""
+        return self._searcher.hear(audio, on_progress)
+
+    # What it holds
+
+    def files(self, under: PathLike | None = None) -> list[Entry]:
+        return self._catalogue.files.listed(None if under is None else absolute(under))
+
+    def links(self, paths: Iterable[str]) -> dict[str, str]:
+        """The ids by which the web app names these files."""
+        return self._catalogue.files.links(paths)
+
+    def linked(self, link: str) -> Entry:
+        """The file with such an id, wherever it has moved since."""
+        if not (entry := self._catalogue.files.linked(link)):
+            raise NotFoundError("the archive has no such file")
+        return entry
+
+    def transcript(self, path: PathLike, name: str | None = None) -> Transcript:
+        """What an indexed file says; of a file of several documents, the one with that id or else the first."""
+        return self._catalogue.documents.transcript(absolute(path), name)
+
+    def markers(self, path: PathLike) -> Transcript:
+        """A recording's own cue markers and chapters."""
+        return Transcript(self._catalogue.metadata.markers(str(absolute(path))))
+
+    def metadata(self, under: PathLike | None = None) -> dict[str, dict[str, str]]:
+        """For each file that has any, its fields."""
+        return self._catalogue.metadata.merged(None if under is None else [entry.path for entry in self.files(under)])
+
+    def speakers(self) -> list[str]:
+        """Those whom transcripts name."""
+        return status.speakers(self._index.snapshot())
+
+    def status(self) -> dict[str, Any]:
+        return status.status(self._catalogue, self._index.snapshot())
+
+    # Indexing
 
     def add(
         self,
-        paths: PathLike | Iterable[PathLike],
+        paths: Paths,
         *,
         language: str | None = None,
         model: PathLike | None = None,
@@ -44,61 +154,71 @@ class Archive(Searcher):
         growing: Collection[Path] = (),
         on_progress: OnProgress = quiet,
     ) -> "Report":
-        """Index new and changed files. `language` and `model` are remembered for these paths."""
-        from raadi.ingest import ingest
-        from raadi.ingest.ledger import Ledger
+        """Index new and changed files. `language` and `model` are remembered for these paths and their recordings."""
+        name = os.fspath(model) if model else None
+        return self._writer.add(
+            _absolute(paths), language, name, transcripts_only, embeddings, cluster, growing, on_progress
+        )
 
-        roots = _absolute(paths)
-        chosen = {"language": language and language_code(language), "model": model and models.resolve(model)}
-        with self._writing():
-            for root in filter(Path.exists, roots):
-                for name, value in chosen.items():
-                    if value:
-                        self._catalogue.remember(root, name, value)
-            ledger = Ledger(self._catalogue, self._index, on_progress, embeddings)
-            return ingest(ledger, roots, transcripts_only, growing, cluster)
-
-    def watch(self, paths: PathLike | Iterable[PathLike], *, settle: float = 5.0, **options: Any) -> Iterator["Report"]:
+    def watch(self, paths: Paths, *, settle: float = 5.0, **options: Any) -> Iterator["Report"]:
         """Index files as they arrive, once unchanged for `settle` seconds, without end. The options are `add`'s."""
-        from raadi.ingest.watching import watch
+        from raadi.ingest.watch import watch
 
         roots = _absolute(paths)
         return watch(roots, lambda growing: self.add(roots, growing=growing, **options), settle)
 
-    def remove(self, paths: PathLike | Iterable[PathLike], *, forget: bool = False) -> int:
+    def remove(self, paths: Paths, *, forget: bool = False) -> int:
         """Take files out, and count them. Only `forget` erases their transcripts and corrections."""
-        from raadi.ingest import describing
+        return sum(self.remove_counting(paths, forget=forget))
 
-        with self._writing():
-            roots = _absolute(paths)
-            removed = sum(map(self._catalogue.remove, roots))
-            if forget:
-                removed = max(removed, sum(map(self._catalogue.forget, roots)))
-            describing.merge(self._catalogue, describing.from_sheets(self._catalogue)[0])
-            self._index.update(purge=forget)
-            if forget:  # a vector tells something of its text
-                kept = (arrays["digests"] for *_, arrays in embedded(self._index.snapshot()))
-                embeddings.keep_only(self._catalogue, kept)
-                self._catalogue.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-                shutil.rmtree(self.cache, ignore_errors=True)
-        return removed
+    def remove_counting(self, paths: Paths, *, forget: bool = False) -> list[int]:
+        """As `remove`, with a count for each of the paths."""
+        return self._writer.remove(_absolute(paths), forget)
 
     def rebuild(self, on_progress: OnProgress = quiet) -> None:
         """Make the index afresh from the catalogue. Neither the files nor a recogniser are needed."""
-        with self._writing():
-            self._index.update(on_progress, afresh=True)
+        self._writer.rebuild(on_progress)
+
+    # Corrections
 
     def correct(self, path: PathLike, segment: Segment, text: str) -> Segment:
         """Give a segment of `transcript(path)` a new text. BusyError if it has changed since it was read."""
-        from raadi.correcting import correct
-
-        return correct(self._catalogue, self._index, absolute(path), segment, text)
+        return self._editor.correct(absolute(path), segment, text)
 
     def undo(self, path: PathLike, segment: Segment) -> None:
-        """Take back the correction that this segment is."""
-        from raadi.correcting import undo
+        """Take back the correction that this segment is, whether it is in force or unplaced."""
+        self._editor.undo(absolute(path), segment)
 
-        undo(self._catalogue, self._index, absolute(path), segment)
+    def corrected(self) -> list[tuple[str, Segment]]:
+        """Every correction in force, with its file: what `train` takes from an archive."""
+        return self._catalogue.documents.corrected()
+
+    def unplaced(self) -> list[Unplaced]:
+        """The corrections that are kept but not in force."""
+        return self._catalogue.corrections.unplaced()
+
+    # Thesauri
+
+    def thesauri(self) -> dict[str, int]:
+        """Their names, and how many concepts each has."""
+        return {name: len(content.labels) for name, content in thesaurus.stored(self._catalogue.thesauri).items()}
+
+    def add_thesaurus(self, path: PathLike) -> int:
+        """Add SKOS or a sheet of relations, in place of any of the same file name. Returns how many concepts it has."""
+        from raadi.concepts.thesaurus_files import read
+
+        with about(path):
+            content = read(Path(path))
+        self._catalogue.thesauri.put(tidy(Path(path).name), content)
+        self._index.update(Effort.INTERIM)
+        return len(content.labels)
+
+    def remove_thesaurus(self, name: str) -> None:
+        if not self._catalogue.thesauri.remove(tidy(Path(name).name)):
+            raise RaadiError(f"the archive has no thesaurus named '{name}'")
+        self._index.update(Effort.INTERIM)
+
+    # Backups and exports
 
     def check(self, on_progress: OnProgress = quiet) -> Findings:
         """Verify the catalogue and the index, and mend the index."""
@@ -108,43 +228,40 @@ class Archive(Searcher):
         """The whole archive as open files, in a new folder. Indexing may go on meanwhile."""
         from raadi.exports import backup
 
-        backup.write(self._catalogue.file, absolute(folder))
+        backup.write(self._catalogue, absolute(folder))
+
+    def restore(self, folder: PathLike, on_progress: OnProgress = quiet) -> None:
+        """Fill this empty archive from an export. It needs neither the files nor a recogniser."""
+        self._writer.restore(absolute(folder), on_progress)
+
+    def export_transcript(self, path: PathLike, format: str, name: str | None = None) -> bytes:
+        """One file's transcript, with its corrections, in UTF-8."""
+        from raadi.exports.folders import render
+
+        return render(self._catalogue, absolute(path), format, name)
 
     def export_transcripts(self, folder: PathLike, format: str, under: PathLike | None = None) -> list[Path]:
         """A file for each timed transcript, in a new folder that has the subfolders of the sources."""
         from raadi.exports.folders import write_transcripts
 
-        paths = [Path(entry.path) for entry in self.files(under) if entry.duration and entry.stamp]
-        return write_transcripts(paths, self.transcript, absolute(folder), format)
+        return write_transcripts(self._catalogue, self.files(under), absolute(folder), format)
 
-    def restore(self, folder: PathLike, on_progress: OnProgress = quiet) -> None:
-        """Fill this empty archive from an export. It needs neither the files nor a recogniser."""
-        from raadi.exports import backup
+    # These are imported on first use, so that a search starts quickly.
 
-        with self._writing():
-            backup.read(absolute(folder), self._catalogue)
-            self._index.update(on_progress, afresh=True)
+    @cached_property
+    def _writer(self) -> "Writer":
+        from raadi.writer import Writer
 
-    def add_thesaurus(self, path: PathLike) -> int:
-        """Add SKOS or a sheet of relations, in place of any of the same file name. Returns how many concepts it has."""
-        from raadi.concepts.thesaurus_files import read
+        return Writer(self._catalogue, self._index)
 
-        with about(path):
-            content = read(Path(path))
-        thesaurus.save(self._catalogue, tidy(Path(path).name), content)
-        self._index.update(interim=True)
-        return len(content.labels)
+    @cached_property
+    def _editor(self) -> "Editor":
+        from raadi.editing import Editor
 
-    def remove_thesaurus(self, name: str) -> None:
-        if not thesaurus.remove(self._catalogue, tidy(Path(name).name)):
-            raise RaadiError(f"the archive has no thesaurus named '{name}'")
-        self._index.update(interim=True)
-
-    def _writing(self) -> AbstractContextManager[None]:
-        return exclusive(self.path / "writer.lock", f"another raadi is changing {self.path}")
+        return Editor(self._catalogue, self._index)
 
 
-def _absolute(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+def _absolute(paths: Paths) -> list[Path]:
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if "" in listed:  # an unset shell variable must not mean the current folder
         raise UsageError("a path is empty")

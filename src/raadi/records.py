@@ -3,7 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
+
+Kind = Literal["transcript", "translation", "notes", "markers", "text"]  # of a layer; "text" is a document's
+TOPICS = "index"  # the tier of OHMS's index of topics, which is not speech
+METADATA = "metadata"  # the tier of hits in a file's fields
 
 
 class Word(NamedTuple):
@@ -26,6 +30,8 @@ class Segment:
     speaker: str | None = None
     tier: str | None = None  # one of several transcripts of the same time: a translation, say, or a channel
     correction: int | None = None  # the number of the user's correction that it is
+    layer: int | None = field(default=None, compare=False)  # in an archive, the id of its layer
+    id: int | None = field(default=None, compare=False)  # within that layer; it lasts while its words do
 
     @property
     def timed_words(self) -> list[Word]:
@@ -72,12 +78,28 @@ class Transcript:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A transcript as the catalogue holds it. A changed document gets a new number."""
+    """What is indexed as one: a block of a layer, under the path of a file that has the layer."""
 
-    number: int
-    id: str
+    number: int  # a changed document gets a new one
+    position: int  # its first number, which keeps it in reading order
+    name: str | None  # set when its file holds many documents
     path: str
-    transcript: Transcript
+    segments: tuple[Segment, ...]
+    cuts: tuple[float, ...] = ()  # the times at which its passages begin
+    continues: bool = False  # whether it goes on from the document in the position before
+
+
+@dataclass(frozen=True, slots=True)
+class Unplaced:
+    """A correction that is kept but not in force, because the words that it was made on cannot be found."""
+
+    path: str  # where its recording lies, or last lay
+    segment: Segment
+    cause: str
+
+    def as_json(self) -> dict[str, Any]:
+        facts = {name: getattr(self.segment, name) for name in ("start", "end", "text", "correction")}
+        return {"path": self.path, **facts, "cause": self.cause}
 
 
 @dataclass(frozen=True, slots=True)

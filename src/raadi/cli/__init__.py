@@ -8,15 +8,15 @@ import sys
 import typer
 
 from raadi.cli import (
-    changing,
+    backup,
     concepts,
     demo,
     evaluate,
-    inspecting,
-    keeping,
+    index,
     models,
     search,
     serve,
+    status,
     train,
     transcribe,
 )
@@ -33,7 +33,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    changing.index,
+    index.index,
     search.search,
     search.find,
     serve.serve,
@@ -44,13 +44,13 @@ for command in (
     transcribe.transcribe,
     train.lm,
     train.train,
-    inspecting.status,
-    inspecting.list_,
-    changing.remove,
-    changing.rebuild,
-    keeping.export,
-    keeping.import_,
-    keeping.check,
+    status.status,
+    status.list_,
+    index.remove,
+    index.rebuild,
+    backup.export,
+    backup.import_,
+    backup.check,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(concepts.thesaurus, name="thesaurus")

@@ -21,7 +21,7 @@ class Matrix(NamedTuple):
 def sample(snapshot: Snapshot) -> Matrix:
     """An even sample of the archive's passages, over the stems that occur in the most of them."""
     live = np.flatnonzero(snapshot.live)
-    live = live[snapshot.documents[live].argsort(kind="stable")]  # an order that does not depend on the shards
+    live = live[snapshot.positions[live].argsort(kind="stable")]  # an order that does not depend on the shards
     chosen = live[np.linspace(0, len(live) - 1, min(len(live), _MAX_PASSAGES)).round().astype(int)]
     ascending = np.sort(chosen)
     keys = np.unique(np.concatenate([shard.postings["stem"].keys[~shard.is_stop] for shard in snapshot.shards]))

@@ -1,14 +1,13 @@
-"""The user's thesauri: how they are kept, and their concept network."""
+"""The user's thesauri, and their concept network."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from raadi.concepts.network import Link, Network, Relation, key_of_stems
 from raadi.language import profile
 from raadi.store.arrays import Arrays
-from raadi.store.database import Database
 from raadi.store.postings import stem_keys
+from raadi.store.thesauri import Thesauri
 
 
 class Thesaurus(NamedTuple):
@@ -16,17 +15,8 @@ class Thesaurus(NamedTuple):
     links: list[Link]
 
 
-def save(database: Database, name: str, thesaurus: Thesaurus) -> None:
-    database.rows("INSERT OR REPLACE INTO thesauri (name, content) VALUES (?, ?)", name, json.dumps(thesaurus))
-
-
-def remove(database: Database, name: str) -> bool:
-    return bool(database.rows("DELETE FROM thesauri WHERE name = ? RETURNING 1", name))
-
-
-def stored(database: Database) -> dict[str, Thesaurus]:
-    contents = {name: json.loads(text) for name, text in database.rows("SELECT name, content FROM thesauri ORDER BY 1")}
-    return {name: Thesaurus(labels, list(map(Link._make, links))) for name, (labels, links) in contents.items()}
+def stored(thesauri: Thesauri) -> dict[str, Thesaurus]:
+    return {name: Thesaurus(labels, list(map(Link._make, links))) for name, (labels, links) in thesauri.all().items()}
 
 
 def network(thesauri: Iterable[Thesaurus], languages: Sequence[str]) -> Arrays:
@@ -41,7 +31,7 @@ def network(thesauri: Iterable[Thesaurus], languages: Sequence[str]) -> Arrays:
         labels += thesaurus.labels
     keys: dict[str, dict[int, None]] = {}
     for language in map(profile, languages):
-        for concept, own in enumerate(labels):
-            for label in own:
+        for concept, synonyms in enumerate(labels):
+            for label in synonyms:
                 keys.setdefault(key_of_stems(stem_keys(language, language.terms(label))), {})[concept] = None
     return Network.pack(labels, {key: list(concepts) for key, concepts in keys.items()}, links.values())

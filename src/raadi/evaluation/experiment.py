@@ -7,13 +7,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from raadi.archive import Archive
+from raadi.archive import Archive, PathLike
 from raadi.errors import UnreadableError
 from raadi.evaluation.collection import Collection
 from raadi.evaluation.measures import DEPTH, TOP, coherence, relevance, significance
 from raadi.records import OnProgress, Progress, quiet
 from raadi.retrieval.methods import Method, method_named
-from raadi.searcher import PathLike
 
 DEFAULT_METHODS = ("keyword", "expansion", "ufcnl", "fused")
 

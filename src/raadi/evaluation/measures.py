@@ -14,11 +14,11 @@ DEPTH, TOP = 1000, 10
 THRESHOLD = 0.5  # the paper's, for cohesion
 # The paper's "MAP" and "MAR" are the two set measures.
 _STANDARD = {
-    "nDCG@10": "nDCG@10",
-    "MAP": f"AP@{DEPTH}",
-    "recall@100": "R@100",
-    "set precision@10": "SetP",
-    "set recall@10": "SetR",
+    "nDCG@10": ir_measures.nDCG @ TOP,
+    "MAP": ir_measures.AP @ DEPTH,
+    "recall@100": ir_measures.R @ 100,
+    "set precision@10": ir_measures.SetP,
+    "set recall@10": ir_measures.SetR,
 }
 
 Run = Mapping[str, Sequence[str]]  # for each query, documents in order
@@ -28,11 +28,7 @@ def relevance(run: Run, judgements: Mapping[str, Mapping[str, int]]) -> dict[str
     """Each measure for each query. A query with no hits scores zero."""
     scores = {name: dict.fromkeys(judgements, 0.0) for name in _STANDARD}
     for depth in (DEPTH, TOP):
-        names = {
-            ir_measures.parse_measure(measure): name
-            for name, measure in _STANDARD.items()
-            if ("Set" in measure) == (depth == TOP)
-        }
+        names = {measure: name for name, measure in _STANDARD.items() if name.startswith("set") == (depth == TOP)}
         # Scores are made from ranks, because trec_eval would break ties differently.
         ranked = {
             query: {document: -float(rank) for rank, document in enumerate(documents[:depth])}

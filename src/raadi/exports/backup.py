@@ -1,130 +1,127 @@
-"""A whole archive as open files: a JSON Lines file for each table of the catalogue, and its models and uploads."""
+"""A whole archive as open files: the catalogue's tables, its models and uploads, and a checksum of each."""
 
-import base64
+import filecmp
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from raadi import models
-from raadi.errors import RaadiError, UnreadableError, UsageError, about
+from raadi.errors import RaadiError, UnreadableError, about
 from raadi.exports.folders import new_folder
+from raadi.ingest.run import digest_of
 from raadi.language.users import user_folder
-from raadi.models.known import MODELS
-from raadi.store.database import FORMAT, Database
+from raadi.models.known import MODELS as KNOWN_MODELS
+from raadi.store import dump
+from raadi.store.catalogue import Catalogue
+from raadi.store.database import Database
+from raadi.store.home import BACKUP_MANIFEST, MODELS, UPLOADS
+from raadi.store.migrations import check_format
+from raadi.store.schema import FORMAT
 
-MANIFEST, UPLOADS = "raadi-archive.json", "uploads"
-_JSON = {"segments", "segment", "content", "own", "markers", "merged", "rows", "stamp"}  # columns
+_CHECKSUM, _LANGUAGES = "raadi-archive.sha256", "languages"  # the first is of the manifest, which holds the others
 
 
-def write(catalogue: Path, folder: Path) -> None:
-    with new_folder(folder) as draft, closing(Database(catalogue)) as database:
-        database.rows("BEGIN")  # one moment of the catalogue, however long indexing goes on beside it
-        counts = {table: _write_table(database, table, draft / f"{table}.jsonl") for table in _tables(database)}
-        used = database.rows("SELECT model FROM recognitions UNION SELECT value FROM settings WHERE name = 'model'")
-        database.rows("ROLLBACK")
+def write(catalogue: Catalogue, folder: Path) -> None:
+    home, hidden = catalogue.home, shutil.ignore_patterns(".*")
+    # With a connection of its own, so that corrections go on meanwhile.
+    with new_folder(folder) as draft, closing(Database(catalogue.database.file, home)) as database:
+        counts, identities = dump.write(database, draft)
         copies: dict[str, str] = {}
-        for name in sorted({models.name_in(identity) for (identity,) in used} - MODELS.keys()):
+        for name in sorted(set(map(models.name_in, identities)) - KNOWN_MODELS.keys()):
             if (source := models.folder_of(name) or Path(name)).is_dir():
-                copies[name] = f"{len(copies) + 1}-{source.name}"
-                shutil.copytree(source, draft / "models" / copies[name], ignore=shutil.ignore_patterns(".*"))
-        for source, name in ((catalogue.with_name(UPLOADS), UPLOADS), (user_folder(), "languages")):
+                copy = copies[home.portable(name)] = f"{len(copies) + 1}-{source.name}"
+                shutil.copytree(source, draft / MODELS / copy, ignore=hidden)
+        for source, name in ((home.uploads, UPLOADS), (user_folder(), _LANGUAGES)):
             if source.is_dir():
-                shutil.copytree(source, draft / name, ignore=shutil.ignore_patterns(".*"))
-        facts = {"format": FORMAT, "archive": str(catalogue.parent), "rows": counts, "models": copies}
-        (draft / MANIFEST).write_text(json.dumps(facts, indent=1), "utf-8")
+                shutil.copytree(source, draft / name, ignore=hidden)
+        files = sorted(file for file in draft.rglob("*") if file.is_file())
+        checksums = {file.relative_to(draft).as_posix(): digest_of(file) for file in files}
+        facts = {"format": FORMAT, "archive": str(home.folder), "rows": counts, "models": copies, "sha256": checksums}
+        (draft / BACKUP_MANIFEST).write_text(json.dumps(facts, indent=1), "utf-8")
+        (draft / _CHECKSUM).write_bytes(_checksum_line(draft))
 
 
-def read(folder: Path, database: Database) -> None:
+def read(folder: Path, catalogue: Catalogue) -> None:
     """Into an empty catalogue: all of it or, if any part is damaged, none."""
-    archive = database.file.parent
-    with about(folder / MANIFEST):
-        try:
-            facts = json.loads((folder / MANIFEST).read_bytes())
-            version, counts, copies = int(facts["format"]), dict(facts["rows"]), dict(facts["models"])
-            moves = {name: str(archive / "models" / Path(copy).name) for name, copy in copies.items()}
-            uploads = os.path.join(facts["archive"], UPLOADS, "")  # noqa: PTH118 (for the last separator)
-        except (KeyError, TypeError, ValueError) as error:
-            raise UnreadableError("it is not the manifest of a raadi export") from error
-    if version > FORMAT:
-        raise RaadiError(f"this export has format {version} and this raadi reads up to {FORMAT}: upgrade raadi")
-
-    def moved(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(moved, value))
-        if isinstance(value, str) and (name := models.name_in(value)) in moves:
-            return moves[name] + value[len(name) :]
-        return (
-            str(archive / UPLOADS / value[len(uploads) :])
-            if isinstance(value, str) and value.startswith(uploads)
-            else value
-        )
-
-    with database.transaction():
-        if any(database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in _tables(database)):
-            raise UsageError(f"{archive} is not empty; import into a new archive with --archive DIR")
-        database.rows("PRAGMA defer_foreign_keys = ON")
-        for table in _tables(database):
-            columns = _columns(database, table)
-            with about(file := folder / f"{table}.jsonl"):
-                rows = _read_table(file, columns, moved) if table in counts else ()
-                database.many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
-                if database.value(f"SELECT count(*) FROM {table}") != counts.get(table, 0):
-                    raise UnreadableError("it is cut short")
-        for name in ("models", UPLOADS):
-            if (folder / name).is_dir():
-                shutil.copytree(folder / name, archive / name, dirs_exist_ok=True)
-    for file in folder.glob("languages/*.toml"):
-        if not (user_folder() / file.name).exists():
+    home, facts = catalogue.home, _verified_manifest(folder)
+    is_checked = "sha256" in facts  # format 1 had no checksums
+    names = facts["sha256"] if is_checked else [file.relative_to(folder).as_posix() for file in folder.glob("*/**/*")]
+    files = [Path(name) for name in names if (folder / name).is_file()]
+    with ExitStack() as undo, catalogue.transaction():
+        for file in files:
+            if file.parts[0] in (MODELS, UPLOADS):
+                _copy_new(folder / file, home.folder / file, undo)
+        dump.read(catalogue, folder, facts["format"], facts["rows"], _relocation(facts, catalogue))
+        for entry in () if is_checked else catalogue.files.all(home.uploads):
+            if not Path(entry.path).is_file() and entry.state != "offline":
+                raise UnreadableError(f"{folder / Path(entry.path).relative_to(home.folder)} is missing")
+        undo.pop_all()
+    for file in files:
+        if file.parts[0] == _LANGUAGES and file.suffix == ".toml" and not (user_folder() / file.name).exists():
             user_folder().mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, user_folder() / file.name)
+            shutil.copyfile(folder / file, user_folder() / file.name)
 
 
-def _tables(database: Database) -> list[str]:
-    return [
-        name
-        for (name,) in database.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
-    ]
+def _checksum_line(folder: Path) -> bytes:
+    return f"{digest_of(folder / BACKUP_MANIFEST)}  {BACKUP_MANIFEST}\n".encode()
 
 
-def _columns(database: Database, table: str) -> list[str]:
-    return [name for (name,) in database.rows("SELECT name FROM pragma_table_info(?)", table)]
+def _verified_manifest(folder: Path) -> dict[str, Any]:
+    with about(folder / BACKUP_MANIFEST):
+        try:
+            facts = dict(json.loads((folder / BACKUP_MANIFEST).read_bytes()))
+            facts |= {"format": int(facts["format"]), "archive": str(facts["archive"])}
+            facts |= {name: dict(facts[name]) for name in ("rows", "models")}
+        except (KeyError, TypeError, ValueError) as error:
+            raise UnreadableError("it is damaged, or not the manifest of a raadi export") from error
+    if (folder / _CHECKSUM).exists() or facts["format"] == FORMAT:
+        with about(folder / _CHECKSUM):
+            is_intact = (folder / _CHECKSUM).read_bytes() == _checksum_line(folder)
+        if not is_intact:
+            raise UnreadableError(f"{folder / BACKUP_MANIFEST} is damaged: its checksum does not match")
+    check_format(facts["format"], "export")
+    for name, checksum in facts.get("sha256", {}).items():
+        with about(folder / name):
+            if Path(name).anchor or ".." in (*PurePosixPath(name).parts, *Path(name).parts):
+                raise UnreadableError("it lies outside the export")
+            if digest_of(folder / name) != checksum:
+                raise UnreadableError("it is damaged or cut short: its checksum does not match")
+    return facts
 
 
-def _write_table(database: Database, table: str, file: Path) -> int:
-    def plain(name: str, value: Any) -> Any:
-        if isinstance(value, bytes):
-            return os.fsdecode(value) if name == "path" else base64.b64encode(value).decode()
-        return json.loads(value) if name in _JSON and value else value
+def _relocation(facts: dict[str, Any], catalogue: Catalogue) -> Callable[[str], str]:
+    """Models now lie in the archive. Format 1 also stored whole paths to them and to uploads."""
+    home, uploads = catalogue.home, os.path.join(facts["archive"], UPLOADS, "")  # noqa: PTH118 (for the last separator)
+    copies = {name: str(home.models / Path(copy).name) for name, copy in facts["models"].items()}
+    if facts["format"] > 1:
+        copies = {name: home.portable(copy) for name, copy in copies.items()}
 
-    columns, count = _columns(database, table), 0
-    # A name that is not valid text comes out as JSON's own escapes.
-    with file.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
-        for row in database.each(f"SELECT * FROM {table} ORDER BY rowid"):
-            stream.write(
-                json.dumps(
-                    {name: plain(name, value) for name, value in zip(columns, row, strict=True)}, ensure_ascii=False
-                )
-                + "\n"
-            )
-            count += 1
-    return count
+    def relocate(text: str) -> str:
+        if (name := models.name_in(text)) in copies:
+            return copies[name] + text[len(name) :]
+        return str(home.uploads / text[len(uploads) :]) if text.startswith(uploads) else text
+
+    return relocate
 
 
-def _read_table(file: Path, columns: list[str], moved: Callable[[Any], Any]) -> Iterator[list[Any]]:
-    def stored(name: str, value: Any) -> Any:
-        value = moved(value) if name in ("path", "model", "value", "origin", "stamp") else value
-        if name in ("path", "vector"):
-            return os.fsencode(value) if name == "path" else base64.b64decode(value)
-        return json.dumps(value) if name in _JSON and value is not None else value
+def _copy_new(source: Path, target: Path, undo: ExitStack) -> None:
+    def take_back(remove: Callable[[], None]) -> None:
+        with suppress(OSError):
+            remove()
 
-    with file.open("rb") as stream:
-        for number, line in enumerate(stream, 1):
-            try:
-                row = json.loads(line)
-                yield [stored(name, row[name]) for name in columns]
-            except (KeyError, TypeError, ValueError) as error:
-                raise UnreadableError(f"line {number} is damaged") from error
+    if target.exists():
+        if not filecmp.cmp(source, target, shallow=False):
+            raise RaadiError(f"{target} is in the way; import into a new folder with --archive DIR")
+        return
+    for folder in reversed([folder for folder in target.parents if not folder.exists()]):
+        folder.mkdir(0o700)
+        undo.callback(take_back, folder.rmdir)
+    draft = target.with_name(f".{target.name[:100]}.importing")
+    undo.callback(take_back, draft.unlink)
+    shutil.copy2(source, draft)
+    draft.replace(target)
+    undo.callback(take_back, target.unlink)

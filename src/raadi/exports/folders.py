@@ -1,14 +1,17 @@
 """Writing into folders without ever overwriting."""
 
+import hashlib
+import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
 from raadi.errors import UsageError
 from raadi.exports.transcripts import format_named, write
-from raadi.records import Transcript
+from raadi.store.catalogue import Catalogue
+from raadi.store.files import Entry
 
 
 @contextmanager
@@ -33,16 +36,25 @@ def unused(path: Path) -> Path:
     return free
 
 
-def write_transcripts(
-    paths: Sequence[Path], transcript: Callable[[Path], Transcript], folder: Path, kind: str
-) -> list[Path]:
+def render(catalogue: Catalogue, path: Path, kind: str, name: str | None = None) -> bytes:
+    """The catalogue notes its digest, to know it again if it is saved in a folder that is indexed."""
+    content = write(catalogue.documents.transcript(path, name), kind, path).encode(errors="replace")
+    if catalogue.is_writable:
+        catalogue.sources.add_export(hashlib.sha256(content).hexdigest(), path)
+    return content
+
+
+def write_transcripts(catalogue: Catalogue, entries: Sequence[Entry], folder: Path, kind: str) -> list[Path]:
     kind = format_named(kind)
+    paths = [Path(entry.path) for entry in entries if catalogue.documents.end(entry.path) is not None]
     levels = zip(*(path.parent.parts for path in paths), strict=False)
     shared, written = len(list(takewhile(lambda names: len(set(names)) == 1, levels))) or 1, []
     with new_folder(folder) as draft:
         for path in paths:
-            (own := draft.joinpath(*path.parent.parts[shared:])).mkdir(parents=True, exist_ok=True)
-            file = unused(own / f"{path.stem}.{'TextGrid' if kind == 'textgrid' else kind}")
-            file.write_text(write(transcript(path), kind, path), "utf-8", "replace")
-            written.append(folder / file.relative_to(draft))
+            (subfolder := draft.joinpath(*path.parent.parts[shared:])).mkdir(parents=True, exist_ok=True)
+            for name in catalogue.documents.names(path):
+                stem = re.sub(r'[\\/:*?"<>|]', "_", f"{path.stem} {name[:100]}") if name else path.stem
+                file = unused(subfolder / f"{stem}.{'TextGrid' if kind == 'textgrid' else kind}")
+                file.write_bytes(render(catalogue, path, kind, name))
+                written.append(folder / file.relative_to(draft))
     return written

@@ -53,11 +53,11 @@ def write_clips(hits: Sequence[Hit], folder: str | Path) -> list[Path]:
             by_file.setdefault(Path(hit.path), []).append((max(hit.start - _MARGIN, 0), hit.end + _MARGIN, rank))
     Path(folder).mkdir(parents=True, exist_ok=True)
     clips = []
-    for path, own in by_file.items():
-        own.sort()
-        spans = [(round(start * LISTENING_RATE), round(end * LISTENING_RATE)) for start, end, _ in own]
+    for path, places in by_file.items():
+        places.sort()
+        spans = [(round(start * LISTENING_RATE), round(end * LISTENING_RATE)) for start, end, _ in places]
         with about(path):
-            for (*_, rank), sound in zip(own, stretches(Audio(path, LISTENING_RATE), spans), strict=True):
+            for (*_, rank), sound in zip(places, stretches(Audio(path, LISTENING_RATE), spans), strict=True):
                 name = f"{rank:03} {path.stem[:60]} {clock(hits[rank - 1].at or 0).replace(':', '.')}.wav"
                 with (clip := unused(Path(folder, name))).open("xb") as file:
                     write_wave(file, [sound])

@@ -2,17 +2,22 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from raadi import models
-from raadi.ingest.ledger import Ledger, digest_of
+from raadi.ingest.lineage import Lineage
+from raadi.ingest.run import IngestRun, digest_of
+from raadi.ingest.tapes import Tapes
 from raadi.models.known import DEFAULT_RECOGNISER
-from raadi.readers.audio import Audio
-from raadi.readers.pairing import Source
+from raadi.readers.fingerprint import LENGTH_TOLERANCE
+from raadi.readers.transcripts import in_order
 from raadi.records import Progress
-from raadi.speech.transcription import Job, Part, run
-from raadi.store.catalogue import Recognition
+from raadi.speech import transcription
+from raadi.speech.transcription import Job, Part
+from raadi.store.files import Entry, Stamp
+from raadi.store.layers import drafts
+from raadi.store.sources import Source
 
 _EMBED_EVERY = 300.0  # seconds: a run of days should not put meaning off to its end
 
@@ -21,88 +26,114 @@ _EMBED_EVERY = 300.0  # seconds: a run of days should not put meaning off to its
 class _Work:
     """A recognition under way, and the copies of one recording that wait for it."""
 
-    recognition: Recognition
-    digest: str
-    sources: list[Source]
+    source: Source
+    paths: list[str]
     error: str | None = None
 
 
-class Recognising:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._catalogue = ledger, ledger.catalogue
+class Recognition:
+    def __init__(self, run: IngestRun, tapes: Tapes, lineage: Lineage) -> None:
+        self._run, self._catalogue, self._tapes, self._lineage = run, run.catalogue, tapes, lineage
         self._work: dict[Path, _Work] = {}
-        self._to_hear: dict[Path, float] = {}  # seconds, so that progress can tell the time left
-        self._heard: dict[Path, float] = {}
+        self._edited_copies: list[str] = []  # files that turn out to hold another sound than their twin
+        self._due: dict[Path, float] = {}  # seconds still to hear, so that progress can tell the time left
+        self._heard = self._total = 0.0
 
-    def run(self, sources: Sequence[Source], cluster: str | None) -> None:
-        for source in sources:
-            with self._ledger.attempt(source):
-                self._to_hear[source.path] = Audio(source.path).duration
+    def recognise(self, paths: Sequence[str], cluster: str | None) -> None:
         embedded = time.monotonic()
-        for part in run(self._jobs([source for source in sources if source.path in self._to_hear]), cluster):
-            self._keep(part)
-            if part.last and time.monotonic() - embedded > _EMBED_EVERY:
-                self._ledger.embed()
-                embedded = time.monotonic()
+        while paths:
+            self._due = {Path(path): self._run.entries[path].duration or 0 for path in paths}
+            self._total = self._heard + sum(self._due.values())
+            for part in transcription.run(self._jobs(paths), cluster):
+                self._keep(part)
+                if part.last and time.monotonic() - embedded > _EMBED_EVERY:
+                    self._run.embed()
+                    embedded = time.monotonic()
+            paths, self._edited_copies = self._edited_copies, []
 
-    def _jobs(self, sources: Sequence[Source]) -> Iterator[Job]:
-        for source in sources:
+    def _jobs(self, paths: Sequence[str]) -> Iterator[Job]:
+        for path in paths:
             job = None
-            with self._ledger.attempt(source):
-                job = self._job(source)
+            with self._run.attempt(self._run.entries[path]):
+                job = self._job(self._run.entries[path])
+            spared = min(job.heard_until, self._due[job.path]) if job else self._due[Path(path)]
+            self._total, self._due[Path(path)] = self._total - spared, self._due[Path(path)] - spared
             if job:
-                self._to_hear[source.path] -= job.heard_until
-                self._show(source.path, 0)
+                self._show(job.path, 0)
                 yield job
-            else:
-                del self._to_hear[source.path]
 
-    def _job(self, source: Source) -> Job | None:
-        """None if the same content has been heard already, or is being heard."""
-        digest = digest_of(source.path)
-        earlier = self._ledger.earlier_recognition(source, digest)
-        if earlier and earlier.whole:
-            self._ledger.put_heard(source, digest, earlier)
+    def _job(self, entry: Entry) -> Job | None:
+        """None if the same sound has been heard already, or is being heard."""
+        run, source = self._run, self._tapes.recognition(entry)
+        if source and source.finished:
+            self._index(entry.path)
             return None
         for work in self._work.values():
-            if earlier and work.recognition.number == earlier.number:
-                work.sources.append(source)
+            if source and work.source.id == source.id:
+                work.paths.append(entry.path)
                 return None
-        model = earlier.model if earlier else self._ledger.model(source) or DEFAULT_RECOGNISER
-        folder = models.fetch(models.name_in(model), self._ledger.on_progress)
-        recognition = earlier or self._catalogue.begin_recognition(
-            source.path, digest, source.path.stat().st_size, model, self._ledger.setting("language", source)
+        model = source.name if source else run.model(entry) or DEFAULT_RECOGNISER
+        folder = models.fetch(models.name_in(model), run.on_progress)
+        run.save(entry, digest=entry.digest or digest_of(entry.path))
+        source = source or self._catalogue.sources.put(
+            Source("model", entry.recording, model, language=run.language(entry), finished=False)
         )
-        self._work[source.path] = _Work(recognition, digest, [source])
-        return Job(source.path, folder, recognition.language, recognition.heard_until)
+        self._work[Path(entry.path)] = _Work(source, [entry.path])
+        return Job(Path(entry.path), folder, source.language, source.progress)
 
     def _keep(self, part: Part) -> None:
-        path = part.job.path
-        work = self._work.pop(path) if part.last else self._work[path]
+        work = self._work.pop(part.job.path) if part.last else self._work[part.job.path]
+        entry, before = self._run.entries[work.paths[0]], work.source.progress
         work.error = work.error or part.error
-        if not work.error and self._ledger.has_changed_since(work.sources[0]):
-            # What was just heard may be of other content than the digest names.
+        if not work.error and _has_changed(entry):
             work.error = "it changed while it was being transcribed; index it again"
         if not work.error:
-            work.recognition = work.recognition._replace(heard_until=part.until, whole=part.last, note=part.note)
-            self._catalogue.extend_recognition(work.recognition, part.segments)
+            work.source = replace(work.source, progress=part.until, finished=part.last, note=part.note)
+            with self._catalogue.transaction():
+                self._catalogue.sources.add_checkpoint(work.source, part.segments)
+                if part.last:
+                    self._store(work.source, entry, part.envelope)
         if part.last:
             self._finish(work)
-        self._show(path, self._to_hear[path] if part.last else part.until - part.job.heard_until)
-        self._ledger.publish()
+        self._show(part.job.path, self._due[part.job.path] if part.last else work.source.progress - before)
+        self._run.publish()
+
+    def _store(self, source: Source, entry: Entry, envelope: bytes) -> None:
+        catalogue = self._catalogue
+        recording, segments = catalogue.recordings[source.recording or 0], catalogue.sources.take_checkpoints(source.id)
+        catalogue.layers.put(source.id, drafts(in_order(segments)), by_machine=True)
+        if recording.fingerprint and entry.stamp:
+            catalogue.recordings.set_envelope(recording.id, envelope)
+            catalogue.recordings.add_encoding(recording.id, entry.stamp.size, entry.stamp.modified, entry.digest)
+        for earlier in self._lineage.earlier_recognitions(segments):  # of this sound, before it had a fingerprint
+            if abs(earlier.progress - source.progress) <= LENGTH_TOLERANCE and earlier.recording != recording.id:
+                self._run.merge_recordings(earlier.recording or 0, recording.id)
 
     def _finish(self, work: _Work) -> None:
-        for source in work.sources:
+        for path in work.paths:
             if work.error:
-                self._ledger.fail(source, work.error)
+                self._run.fail(self._run.entries[path], work.error)
             else:
-                self._ledger.put_heard(source, work.digest, work.recognition)
+                self._index(path)
         if not work.error:
-            self._ledger.report.recognised.append(str(work.sources[0].path))
-        elif not work.recognition.heard_until:
-            self._catalogue.drop_recognition(work.recognition.number)
+            self._run.report.recognised.append(work.paths[0])
+        elif not work.source.progress:
+            self._catalogue.sources.remove(work.source.id)
 
-    def _show(self, path: Path, heard: float) -> None:
-        self._heard[path] = heard
-        done = sum(self._heard.values())
-        self._ledger.on_progress(Progress("Transcribing", done, max(done, sum(self._to_hear.values())), path.name))
+    def _index(self, path: str) -> None:
+        recording = self._run.entries[path].recording
+        with self._run.attempt(self._run.entries[path]):
+            if not self._tapes.take(path) and self._run.entries[path].recording != recording:
+                self._edited_copies.append(path)
+
+    def _show(self, path: Path, seconds: float) -> None:
+        seconds = min(seconds, self._due[path])
+        self._heard, self._due[path] = self._heard + seconds, self._due[path] - seconds
+        self._run.on_progress(Progress("Transcribing", self._heard, max(self._heard, self._total), path.name))
+
+
+def _has_changed(entry: Entry) -> bool:
+    try:
+        return not entry.stamp or Stamp.of(entry.path)[:3] != entry.stamp[:3]
+    except OSError:
+        return True

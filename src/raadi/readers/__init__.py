@@ -7,6 +7,7 @@ from pathlib import Path
 
 from raadi.errors import UnreadableError, describe
 from raadi.language import identify
+from raadi.language.identification import contradiction, tagged_language
 from raadi.readers.text import decode
 from raadi.records import Segment, Transcript
 
@@ -45,15 +46,23 @@ TYPED = frozenset(_suffixes("txt text docx"))  # transcripts if they lie beside 
 _MOST_TIMED_BYTES = 200 << 20
 
 
-def read(path: Path, language: str | None = None, as_transcript: bool = False) -> list[Transcript]:
-    """The documents in a file, each segment marked with its language."""
+def read(
+    path: Path, language: str | None = None, as_transcript: bool = False, insist: bool = False
+) -> list[Transcript]:
+    """The documents in a file, each segment marked with its language.
+
+    A tag in a transcript's name, as in talk.en.srt, overrules `language`, and so does a tier that is plainly in
+    another language, unless `insist`.
+    """
     transcripts = parse(path, as_transcript)
     segments = [segment for transcript in transcripts for segment in transcript.segments]
     if not segments and not any(transcript.fields for transcript in transcripts):
         raise UnreadableError("it holds no text")
-    codes = iter([language] * len(segments) if language else _languages(segments))
+    if not insist and (as_transcript or path.suffix.lower() in TIMED):
+        language = tagged_language(path.stem) or language
+    codes = iter([language] * len(segments) if insist else _languages(segments, language))
     return [
-        replace(transcript, segments=tuple(replace(each, language=next(codes)) for each in transcript.segments))
+        replace(transcript, segments=tuple(replace(segment, language=next(codes)) for segment in transcript.segments))
         for transcript in transcripts
     ]
 
@@ -73,13 +82,16 @@ def parse(path: Path, as_transcript: bool = False) -> list[Transcript]:
         raise UnreadableError(describe(error)) from error
 
 
-def _languages(segments: list[Segment]) -> Iterator[str]:
+def _languages(segments: list[Segment], given: str | None) -> Iterator[str]:
     """Each tier by itself, since one may translate another."""
     tiers: dict[str | None, list[str]] = {}
     for segment in segments:
         tiers.setdefault(segment.tier, []).append(segment.text)
-    found = {tier: iter(identify(texts)) for tier, texts in tiers.items()}
-    return (segment.language or guess for segment in segments for guess in [next(found[segment.tier])])
+    if given:
+        by_tier = {tier: contradiction(texts, given) or given for tier, texts in tiers.items()}
+        return (by_tier[segment.tier] for segment in segments)
+    guesses = {tier: iter(identify(texts)) for tier, texts in tiers.items()}
+    return (segment.language or guess for segment in segments for guess in [next(guesses[segment.tier])])
 
 
 def lines(path: Path) -> list[str]:

@@ -52,7 +52,7 @@ class Audio:
     def __init__(self, source: Source, rate: int = RATE) -> None:
         self.source, self.rate = source, rate
         self.gaps: list[tuple[float, float]] = []
-        self.seconds_read = 0.0
+        self.seconds_read, self.envelope = 0.0, b""  # like the gaps, known once all of it has been read
         with opened(source) as (container, tracks):
             self.duration = (container.duration or 0) / av.time_base  # as the header claims it
             self._promised = promised_seconds(source, container, tracks[0]) if isinstance(source, Path) else 0
@@ -70,7 +70,7 @@ class Audio:
 
     def blocks(self) -> Iterator[np.ndarray]:
         """A row for each channel."""
-        gaps, seconds = list[tuple[float, float]](), 0.0
+        gaps, seconds, levels = list[tuple[float, float]](), 0.0, list[bytes]()
         tracks = zip_longest(
             *(self._even(self._track(number, [] if number else gaps)) for number in range(self._tracks))
         )
@@ -87,12 +87,14 @@ class Audio:
                     ]
                 )
                 seconds += length / self.rate
-                yield block - block.mean(axis=1, keepdims=True)
+                block -= block.mean(axis=1, keepdims=True)
+                levels.append(_levels(block, self.rate))
+                yield block
         if not seconds:
             raise UnreadableError("it holds no sound that can be decoded")
         if self._promised - seconds > max(0.5, seconds / 1000):
             gaps.append((seconds, self._promised))
-        self.gaps, self.seconds_read = gaps, seconds
+        self.gaps, self.seconds_read, self.envelope = gaps, seconds, b"".join(levels)
 
     def _even(self, parts: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Blocks of one length, so that tracks stay in step across gaps."""
@@ -143,6 +145,14 @@ def stretches(blocks: Iterable[np.ndarray], spans: Iterable[tuple[int, int]]) ->
             passed = min(first - begin, len(held))
             held, begin = np.concatenate([held[passed:], block]), begin + passed
         yield held[first - begin : max(last - begin, 0)]
+
+
+def _levels(block: np.ndarray, rate: int) -> bytes:
+    """The level of the lower frequencies, which every codec keeps: a byte of decibels for each tenth of a second."""
+    frames = block[:, : block.shape[1] // (rate // 10) * (rate // 10)]
+    low_passed = frames[:, 0::4] + frames[:, 1::4] + frames[:, 2::4] + frames[:, 3::4]
+    power = np.square(low_passed).reshape(len(block), -1, rate // 40).mean(axis=(0, 2))
+    return (10 * np.log10(power + 1e-12) + 120).clip(0, 255).astype(np.uint8).tobytes()
 
 
 def _rows(frame: av.AudioFrame) -> np.ndarray:

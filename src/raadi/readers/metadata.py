@@ -15,8 +15,10 @@ _USUAL = {"speakers": "speaker", "interviewee": "speaker", "lang": "language", "
 _HEADER_WITHIN = 30  # rows
 
 
-class NoFileColumnError(UnreadableError):
-    pass
+class NotMetadataError(UnreadableError):
+    def __init__(self, cause: str, is_hits: bool = False) -> None:
+        super().__init__(cause)
+        self.is_hits = is_hits
 
 
 class Row(NamedTuple):
@@ -28,6 +30,8 @@ class Row(NamedTuple):
 def read(path: Path) -> tuple[list[Row], list[str]]:
     """The rows, and what is wrong with any date. Such a date is kept as it is written, under another name."""
     table = list(sheets.rows(path))
+    if any({"path", "at", "score", "text"} <= set(cells) for _, cells in table[:_HEADER_WITHIN]):
+        raise NotMetadataError("it is a list of raadi's hits, and not metadata", is_hits=True)
     header, column = _header(table)
     names = _names(table[header][1])
     rows = []
@@ -67,7 +71,7 @@ def _header(table: list[sheets.Row]) -> tuple[int, int]:
         if _WEAK_FILE.fullmatch(name) and {"title", "date"} & {*top[row]}
     ]
     if not found or found[0][0] < 0 or found[0][1] >= len(top[found[0][0]]):
-        raise NoFileColumnError("a sheet of metadata needs a header, with a column named 'file'")
+        raise NotMetadataError("it has no header with a column named 'file', as a sheet of metadata needs")
     return found[0]
 
 

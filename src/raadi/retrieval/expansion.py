@@ -42,8 +42,8 @@ def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> 
     found = [("wordnet", link) for link in _in_wordnet(seed.sense, composition)] if seed.sense is not None else []
     keys = {key_of_stems(_stems(language, seed.text)) for language in snapshot.languages}
     for source, role in (("thesaurus", "thesaurus"), ("archive", "cooccurrence")):
-        if role in snapshot.attachments:
-            network = Network(snapshot.attachments[role])
+        if role in snapshot.derived:
+            network = Network(snapshot.derived[role])
             starts = sorted({concept for key in keys for concept in network.concepts(key)})
             links = (link for start in starts for link in _labelled(network, start, composition))
             found += [(source, link) for link in links if source != "archive" or link.concept not in starts]
@@ -109,8 +109,8 @@ def holders(snapshot: Snapshot, concepts: Sequence[Held]) -> tuple[np.ndarray, l
 
 def phrases_in_thesaurus(snapshot: Snapshot, words: Sequence[str]) -> Iterator[Seed]:
     """Runs of the query's words that the user's thesaurus knows as one concept."""
-    if "thesaurus" in snapshot.attachments:
-        network = Network(snapshot.attachments["thesaurus"])
+    if "thesaurus" in snapshot.derived:
+        network = Network(snapshot.derived["thesaurus"])
         for first in range(len(words)):
             for last in range(first + 2, min(first + 6, len(words)) + 1):
                 text = " ".join(words[first:last])

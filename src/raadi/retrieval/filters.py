@@ -10,7 +10,6 @@ import numpy as np
 from raadi.errors import UsageError
 from raadi.language import GENERAL, language_code, profile
 from raadi.readers.discovery import absolute
-from raadi.store import descriptions
 from raadi.store.catalogue import Catalogue
 from raadi.store.snapshot import Snapshot
 
@@ -39,19 +38,19 @@ def allowed(snapshot: Snapshot, catalogue: Catalogue, filters: Filters) -> np.nd
     if language:
         passages = passages & _in_language(snapshot, language)
     if under or kind:
-        passages = passages & _of(snapshot, catalogue.numbers(absolute(under) if under else None, kind))
+        passages = passages & _of(snapshot, catalogue.documents.numbers(absolute(under) if under else None, kind))
     for name, wanted in (filters.get("where") or {}).items():
         passages = passages & _described(snapshot, catalogue, " ".join(name.casefold().split()), wanted)
     return passages
 
 
 def _described(snapshot: Snapshot, catalogue: Catalogue, name: str, wanted: str) -> np.ndarray:
-    files = descriptions.merged(catalogue)
+    files = catalogue.metadata.merged()
     if name not in (names := {"speaker", "tier", "date", "language", *(key for own in files.values() for key in own)}):
         raise UsageError(f"no file has a field '{name}'; choose from {', '.join(sorted(names))}")
     fits = _dated(wanted) if name == "date" else _holding(wanted)
     passages = _of(
-        snapshot, catalogue.numbers_of(path for path, own in files.items() if name in own and fits(own[name]))
+        snapshot, catalogue.documents.numbers_of(path for path, own in files.items() if name in own and fits(own[name]))
     )
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if name in ("speaker", "tier") else ():
         # Where a transcript says who speaks, that overrules the list of all who speak in the file.

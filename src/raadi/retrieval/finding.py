@@ -74,7 +74,7 @@ def _in_order(shard: Shard, allowed: np.ndarray, places: Places) -> Iterator[tup
     for at in order[allowed[passages[order]]]:
         yield (
             float(scores[at]),
-            int(shard.numbers[shard.documents[passages[at]]]),
+            int(shard.positions[shard.documents[passages[at]]]),
             int(places.firsts[at]),
             int(places.lasts[at]),
             shard,

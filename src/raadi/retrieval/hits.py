@@ -58,8 +58,8 @@ def hit_at(shard: Shard, passage: int, matches: Sequence[Match], score: float, i
     timed = not math.isnan(start)
     moment = _best(shard, matches).first if matches else shard.token_bounds.data[passage]
     return Hit(
-        shard.ids[document],
-        shard.paths[document],
+        shard.id(document),
+        shard.path(document),
         round(start, 2) if timed else None,
         round(end, 2) if timed else None,
         round(shard.times.data[moment], 2) if timed else None,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from raadi import models
-from raadi.concepts.attachments import WIDTH, embedded
+from raadi.concepts.derived_indexes import WIDTH, embedded
 from raadi.concepts.lsa import Space
 from raadi.concepts.vectors import cosines, unit
 from raadi.concepts.wordnet import wordnet
@@ -15,14 +15,14 @@ LEAST_LATENT, LEAST_EMBEDDED = 0.2, 0.25
 
 
 def space_of(snapshot: Snapshot) -> Space | None:
-    return Space(snapshot.attachments["space"]) if "space" in snapshot.attachments else None
+    return Space(snapshot.derived["space"]) if "space" in snapshot.derived else None
 
 
 def by_lsa(snapshot: Snapshot, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     scores = np.zeros(snapshot.size, np.float32)
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
         if wanted[part].any():
-            scores[part] = cosines(snapshot.attachments[f"{shard.name}.latent"]["vectors"], query) * wanted[part]
+            scores[part] = cosines(snapshot.derived[f"{shard.name}.latent"]["vectors"], query) * wanted[part]
     return scores
 
 
@@ -59,7 +59,7 @@ def latent_vectors(snapshot: Snapshot, passages: np.ndarray) -> np.ndarray:
     rows = np.zeros((len(passages), space.dimensions if space else 0), np.int8)
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if space else ():
         own = (part.start <= passages) & (passages < part.stop)
-        rows[own] = snapshot.attachments[f"{shard.name}.latent"]["vectors"][passages[own] - part.start]
+        rows[own] = snapshot.derived[f"{shard.name}.latent"]["vectors"][passages[own] - part.start]
     return unit(rows)
 
 

@@ -35,7 +35,7 @@ class Ranking:
             chosen = chosen[scores[chosen] < ceiling]
             # Ties go by document and then by place, so the order never depends on how shards are cut.
             if len(chosen):
-                yield from chosen[np.lexsort((self.snapshot.documents[chosen], -scores[chosen]))].tolist()
+                yield from chosen[np.lexsort((self.snapshot.positions[chosen], -scores[chosen]))].tolist()
             ceiling, expected = floor, 4 * expected
 
     def documents(self, k: int) -> dict[str, int]:
@@ -43,7 +43,7 @@ class Ranking:
         best: dict[str, int] = {}
         for passage in self.passages(k):
             shard, own = self.snapshot.locate(passage)
-            best.setdefault(shard.ids[shard.documents.data[own]], passage)
+            best.setdefault(shard.id(shard.documents.data[own]), passage)
             if len(best) == k:
                 break
         return best

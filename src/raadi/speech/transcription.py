@@ -38,6 +38,7 @@ class Part:
     last: bool = False
     note: str | None = None  # what could not be decoded
     error: str | None = None
+    envelope: bytes = b""  # of the whole recording, in the last part
 
 
 _Pending = tuple[Part, Future[list[Segment]] | None]
@@ -108,7 +109,7 @@ def _submit(pool: Workers, job: Job) -> Iterator[_Pending]:
         remaining = (window for window in windows_of(audio) if window.end > job.heard_until)
         for batch in _batches(remaining, pool.batch):
             yield Part(job, batch[-1].end), pool.executor.submit(recognise, *model, batch, job.language)
-        yield Part(job, audio.seconds_read, last=True, note=_gap_note(audio)), None
+        yield Part(job, audio.seconds_read, last=True, note=_gap_note(audio), envelope=audio.envelope), None
     except (UnreadableError, OSError) as error:
         yield Part(job, job.heard_until, last=True, error=describe(error)), None
 

@@ -77,7 +77,9 @@ class Whisper:
                 if cut is None and (skipped or len(clean) < len(words)):
                     cut = window.pause(0.3, 0.7)
             if cut:
-                yield from self._recognise([window[:cut], window[cut:]], allowed, splits - 1, batch_probs, timed)
+                # A half whose language is uncertain takes its window's, and not that of the rest of the batch.
+                prior = Counter({language: round(window.seconds)})
+                yield from self._recognise([window[:cut], window[cut:]], allowed, splits - 1, prior, timed)
             else:
                 yield from sentences(self._respeller(language)(clean), window, language)
 

@@ -3,28 +3,16 @@
 import json
 import math
 import mmap
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save
 
+from raadi.store.home import write_file
+
 Arrays = dict[str, np.ndarray]
 _TYPES = {"U": "uint", "I": "int", "F": "float"}
-
-
-def write_file(file: Path, content: bytes) -> None:
-    """All or nothing, even if the power fails."""
-    draft = file.with_name(file.name + ".draft")
-    try:
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)  # on a full disk, it would keep the disk full
 
 
 def write_arrays(file: Path, arrays: dict[str, np.ndarray]) -> None:

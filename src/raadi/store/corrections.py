@@ -1,85 +1,97 @@
-"""Users' corrections. Each says what is said in a stretch of time, so it holds over any later transcript."""
+"""Users' corrections. Each belongs to a recording, and is anchored to the layer, time and words it was made on."""
 
-import os
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
+from typing import NamedTuple
 
-from raadi.records import Segment, Word
+from raadi.anchoring import Anchor, Span
+from raadi.records import Segment, Unplaced
 from raadi.store.database import Database
 from raadi.store.segments import decode, encode
 
-
-def add(database: Database, path: str, segment: Segment) -> int:
-    sql = "INSERT INTO corrections (path, digest, segment) SELECT path, digest, ? FROM sources WHERE path = ?"
-    return database.value(f"{sql} RETURNING number", encode([segment]), os.fsencode(path))
-
-
-def undo(database: Database, number: int) -> None:
-    database.rows("UPDATE corrections SET undone = 1 WHERE number = ?", number)
+# One that a later correction replaces comes back into force when that is undone.
+_ACTIVE = (
+    "NOT undone AND NOT EXISTS (SELECT 1 FROM corrections AS c WHERE c.replaces = corrections.id AND NOT c.undone)"
+)
 
 
-def adopt(database: Database, path: str, digest: str | None) -> None:
-    """Corrections follow their recording when it moves."""
-    sql = "SELECT DISTINCT path FROM corrections WHERE digest = ? AND path != ?"
-    for (old,) in database.rows(sql, digest, os.fsencode(path)):
-        if not os.path.exists(old):  # noqa: PTH110 (the path is bytes)
-            database.rows("UPDATE corrections SET path = ? WHERE path = ?", os.fsencode(path), old)
-    database.rows("UPDATE corrections SET digest = ? WHERE path = ?", digest, os.fsencode(path))
+class Correction(NamedTuple):
+    id: int
+    recording: int
+    anchor: Anchor
+    segment: Segment
+    replaces: int | None
 
 
-def corrected_paths(database: Database) -> list[str]:
-    sql = "SELECT DISTINCT path FROM corrections JOIN sources USING (path) WHERE NOT undone ORDER BY path"
-    return [os.fsdecode(path) for (path,) in database.rows(sql)]
+class Corrections:
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
+    def add(
+        self,
+        recording: int,
+        source: int | None,
+        anchor: Anchor,
+        segment: Segment,
+        replaces: int | None,
+        **history: object,
+    ) -> int:
+        """`history` is the id, time and state of one that is being migrated."""
+        stored = {"anchor": json.dumps(asdict(anchor), ensure_ascii=False), "segment": encode([segment])}
+        return self._database.insert(
+            "corrections", recording=recording, source=source, replaces=replaces, **stored, **history
+        )
 
-def applied(database: Database, path: bytes, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
-    rows = database.rows("SELECT number, segment FROM corrections WHERE path = ? AND NOT undone ORDER BY number", path)
-    return (
-        overlaid(segments, [replace(decode(text)[0], correction=number) for number, text in rows]) if rows else segments
-    )
+    def undo(self, correction: int) -> None:
+        self._database.update("corrections", correction, undone=True)
 
+    def __getitem__(self, correction: int) -> Correction:
+        return self._select("id = ?", correction)[0]
 
-def overlaid(segments: Sequence[Segment], corrections: Sequence[Segment]) -> tuple[Segment, ...]:
-    timed = sorted((each for each in segments if each.start is not None), key=_start)
-    tiers = list(dict.fromkeys(each.tier for each in timed)) or [None]
-    longest = max(_end(each) - _start(each) for each in [*timed, *corrections])
-    for new in corrections:
-        new = new if new.tier in tiers else replace(new, tier=None if None in tiers else tiers[0])
-        low, high = bisect_left(timed, _start(new) - longest, key=_start), bisect_right(timed, _end(new), key=_start)
-        near = timed[low:high]
-        same = next((at for at, old in enumerate(near) if _place(old) == _place(new)), None)
-        # On the transcript that was corrected it replaces one segment; on another, the words of its time.
-        if same is None:
-            near = [*(rest for old in near for rest in _outside(old, new)), new]
-        else:
-            near[same] = new
-        timed[low:high] = near
-        timed.sort(key=_start)
-    return (*timed, *(each for each in segments if each.start is None))
+    def active(self, recording: int) -> list[Correction]:
+        """The latest first."""
+        return self._select(f"recording = ? AND {_ACTIVE} ORDER BY id DESC", recording)
 
+    def exist_for(self, recording: int) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM corrections WHERE recording = ? LIMIT 1", recording))
 
-def _outside(old: Segment, new: Segment) -> Iterator[Segment]:
-    def side(word: Word) -> int:
-        middle = (word.start + word.end) / 2
-        return (middle > _end(new)) - (middle < _start(new))
+    def texts(self, correction: Correction) -> list[str]:
+        """Its own, and those of the corrections that it replaces."""
+        texts = [correction.segment.text]
+        while correction.replaces:
+            correction = self[correction.replaces]
+            texts.append(correction.segment.text)
+        return texts
 
-    words = old.timed_words
-    if old.tier != new.tier or len({old.speaker, new.speaker} - {None}) > 1 or all(map(side, words)):
-        yield old
-        return
-    for wanted in (-1, 1):
-        if rest := [word for word in words if side(word) == wanted]:
-            yield replace(Segment.of(rest, old.language), speaker=old.speaker, tier=old.tier, correction=old.correction)
+    def move(self, source: int, recording: int) -> None:
+        """A transcript takes the corrections of its own words with it."""
+        self._database.run("UPDATE corrections SET recording = ? WHERE source = ?", recording, source)
 
+    def unplaced(self) -> list[Unplaced]:
+        in_force = "SELECT 1 FROM placements JOIN documents USING (block) WHERE correction = corrections.id"
+        unplaced = []
+        for correction in self._select(f"{_ACTIVE} AND NOT EXISTS ({in_force}) ORDER BY recording, id"):
+            path, cause = self._whereabouts(correction.recording)
+            unplaced.append(Unplaced(path, correction.segment, cause))
+        return unplaced
 
-def _place(segment: Segment) -> tuple[object, ...]:
-    return segment.start, segment.end, segment.tier, segment.speaker
+    def _whereabouts(self, recording: int) -> tuple[str, str]:
+        database = self._database
+        sql = "SELECT ties.path FROM sources JOIN ties ON source = id WHERE recording = ?"
+        if key := database.value(sql, recording):
+            return database.path(key), "the words that it was made on have changed or gone"
+        if key := database.value("SELECT path FROM files WHERE recording = ?", recording):
+            return database.path(key), "its recording waits for a transcript"
+        key = database.value("SELECT path FROM links WHERE recording = ? ORDER BY rowid DESC", recording)
+        key = key or database.value("SELECT path FROM sources WHERE recording = ? AND path IS NOT NULL", recording)
+        return database.path(key or b""), "the recording or transcript that it was made on is not in the archive"
 
-
-def _start(segment: Segment) -> float:
-    return segment.start or 0.0
-
-
-def _end(segment: Segment) -> float:
-    return segment.end or 0.0
+    def _select(self, where: str, *parameters: object) -> list[Correction]:
+        sql = f"SELECT id, recording, anchor, segment, replaces FROM corrections WHERE {where}"
+        corrections = []
+        for id, recording, stored_anchor, stored_segment, replaces in self._database.rows(sql, *parameters):
+            anchor = json.loads(stored_anchor)
+            anchor["spans"] = tuple(map(Span._make, anchor["spans"]))
+            segment = replace(decode(stored_segment)[0], correction=id)
+            corrections.append(Correction(id, recording, Anchor(**anchor), segment, replaces))
+        return corrections

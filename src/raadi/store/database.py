@@ -1,118 +1,114 @@
-"""The catalogue's SQLite file: its tables, format version and transactions."""
+"""The connection to the catalogue's SQLite file: transactions, errors, and how paths are stored."""
 
 import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
-from raadi.errors import RaadiError
+from raadi.errors import RaadiError, describe
+from raadi.store.home import Home
 
-FORMAT = 1
-_APPLICATION = 0x72616164  # "raad"
-
-# Paths are stored as bytes, since a file's name need not be valid text.
-_SCHEMA = """
-CREATE TABLE sources (
-    path BLOB PRIMARY KEY, kind TEXT NOT NULL, state TEXT NOT NULL, stamp TEXT, digest TEXT,
-    duration REAL, language TEXT, origin TEXT, note TEXT);
-CREATE TABLE documents (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL REFERENCES sources ON DELETE CASCADE,
-    name TEXT, segments TEXT, recognition INTEGER REFERENCES recognitions, about INTEGER NOT NULL DEFAULT 0);
-CREATE INDEX documents_by_path ON documents (path);
-CREATE INDEX documents_by_recognition ON documents (recognition) WHERE recognition IS NOT NULL;
-CREATE TABLE recognitions (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT NOT NULL, size INTEGER NOT NULL,
-    model TEXT NOT NULL, language TEXT, heard_until REAL NOT NULL DEFAULT 0, whole INTEGER NOT NULL DEFAULT 0,
-    note TEXT);
-CREATE INDEX recognitions_by_digest ON recognitions (digest);
-CREATE INDEX recognitions_by_size ON recognitions (size);
-CREATE TABLE recognised (
-    recognition INTEGER NOT NULL REFERENCES recognitions ON DELETE CASCADE, segments TEXT NOT NULL);
-CREATE INDEX recognised_by_recognition ON recognised (recognition);
-CREATE TABLE recognised_from (path BLOB NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (path, digest));
-CREATE TABLE settings (path BLOB NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (path, name));
-CREATE TABLE corrections (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, digest TEXT, segment TEXT NOT NULL,
-    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, undone INTEGER NOT NULL DEFAULT 0);
-CREATE INDEX corrections_by_path ON corrections (path);
-CREATE INDEX corrections_by_digest ON corrections (digest);
-CREATE TABLE descriptions (
-    path BLOB PRIMARY KEY REFERENCES sources ON DELETE CASCADE, own TEXT NOT NULL, markers TEXT NOT NULL, merged TEXT);
-CREATE TABLE sheets (path BLOB PRIMARY KEY REFERENCES sources ON DELETE CASCADE, rows TEXT NOT NULL);
-CREATE TABLE thesauri (number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, content TEXT NOT NULL);
-CREATE TABLE embeddings (digest INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-"""
 _ADVICE = {
     sqlite3.SQLITE_FULL: ". Free some space and run the command again; nothing that was finished is lost",
     sqlite3.SQLITE_IOERR: ". Is the disk full, or unplugged?",
     sqlite3.SQLITE_READONLY: ". The archive can be searched, but not changed",
     sqlite3.SQLITE_CORRUPT: ". Restore it from an export, with `raadi import`",
 }
+_SEPARATOR = os.sep.encode()
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, file: Path, home: Home) -> None:
+        self.file, self.home = file, home
         self._lock = threading.RLock()
-        # SQLite cannot keep its log beside a catalogue on a read-only disk, and nothing can change there.
-        mode = "" if os.access(file.parent, os.W_OK) else "?immutable=1"
-        with self._explained():
-            self._db = sqlite3.connect(
-                file.as_uri() + mode, uri=True, timeout=120, isolation_level=None, check_same_thread=False
-            )
         try:
-            self._prepare()
-        except RaadiError:
-            self.close()
-            raise
-
-    def _prepare(self) -> None:
-        if not self.rows("SELECT 1 FROM sqlite_master"):
-            self.rows("PRAGMA journal_mode = WAL")
-            with self.transaction():
-                if not self.rows("SELECT 1 FROM sqlite_master"):  # another process may have been first
-                    marks = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT}"
-                    for statement in (_SCHEMA + marks).split(";"):
-                        self.rows(statement)
-        if self.value("PRAGMA application_id") != _APPLICATION:
-            raise RaadiError(f"{self.file} is not a raadi catalogue")
-        if (version := self.value("PRAGMA user_version")) > FORMAT:
-            raise RaadiError(f"this archive has format {version} and this raadi reads up to {FORMAT}: upgrade raadi")
-        for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
-            self.rows(f"PRAGMA {pragma}")
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # archives hold testimony
+            self.is_writable = os.access(file.parent, os.W_OK)
+            if self.is_writable and not file.exists():
+                file.touch(0o600)  # SQLite gives its log the same permissions
+        except OSError as error:
+            raise RaadiError(f"no archive can be kept in {file.parent}: {describe(error)}") from error
+        # SQLite cannot keep its log beside a catalogue on a read-only disk, and nothing can change there.
+        address = uri(file) + ("" if self.is_writable else "?immutable=1")
+        with self._explained():
+            self._connection = sqlite3.connect(
+                address, uri=True, timeout=120, isolation_level=None, check_same_thread=False
+            )
 
     def close(self) -> None:
         with self._lock:
-            self._db.close()
+            self._connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._lock, self._explained():
-            return self._db.execute(sql, parameters).fetchall()
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
 
     def value(self, sql: str, *parameters: object) -> Any:
-        return self.rows(sql, *parameters)[0][0]
+        """None if there is no row."""
+        return next(iter(self.column(sql, *parameters)), None)
 
-    def each(self, sql: str) -> Iterator[Any]:
+    def stream(self, sql: str) -> Iterator[Any]:
         with self._lock, self._explained():
-            yield from self._db.execute(sql)
+            yield from self._connection.execute(sql)
 
-    def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def run(self, sql: str, *parameters: object) -> int:
+        """Returns how many rows changed."""
         with self._lock, self._explained():
-            self._db.executemany(sql, rows)
+            return self._connection.execute(sql, parameters).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._lock, self._explained():
+            self._connection.executemany(sql, rows)
+
+    def run_script(self, script: str) -> None:
+        """Unlike sqlite3's `executescript`, this does not commit."""
+        for statement in script.split(";\n"):
+            self.run(statement)
+
+    def insert(self, table: str, **values: object) -> int:
+        """Returns the new row's id."""
+        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        with self._lock, self._explained():
+            return self._connection.execute(sql, tuple(values.values())).lastrowid or 0
+
+    def update(self, table: str, row_id: int, **values: object) -> None:
+        self.run(f"UPDATE {table} SET {' = ?, '.join(values)} = ? WHERE id = ?", *values.values(), row_id)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Inside another, it is part of that one."""
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """Inside another, it is part of that one. A DEFERRED one reads one moment, and blocks no writer."""
         with self._lock, self._explained():
-            if self._db.in_transaction:
+            if self._connection.in_transaction:
                 yield
                 return
-            with self._db:
-                self._db.execute("BEGIN IMMEDIATE")
+            with self._connection:
+                self._connection.execute(f"BEGIN {mode}")
                 yield
+
+    def key(self, path: str | Path) -> bytes:
+        """A path as it is stored: in bytes, since a file's name need not be valid text."""
+        return os.fsencode(self.home.portable(os.fspath(path)))
+
+    def path(self, key: bytes) -> str:
+        return self.home.located(os.fsdecode(key))
+
+    def below(self, path: Path | None) -> tuple[str, tuple[object, ...]]:
+        """A condition for a path and all below it, as ranges that an index can serve."""
+        if path is None:
+            return "1", ()
+        key = self.key(path)
+        folders = [key.rstrip(_SEPARATOR)]
+        if self.home.folder.is_relative_to(path):
+            folders.append(self.key(self.home.uploads))
+        ranges = [bound for folder in folders for bound in (folder + _SEPARATOR, folder + _SEPARATOR + b"\xff\xff")]
+        return f"(path = ?{' OR path BETWEEN ? AND ?' * len(folders)})", (key, *ranges)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -123,14 +119,7 @@ class Database:
             raise RaadiError(f"the catalogue {self.file} cannot be used: {error}{advice}") from error
 
 
-def below(path: Path | None) -> tuple[str, tuple[object, ...]]:
-    """A condition for a path and all below it, as a range that an index can serve."""
-    if path is None:
-        return "1", ()
-    own = os.fsencode(path)
-    stem = own.rstrip(os.sep.encode())
-    return "(path = ? OR path BETWEEN ? AND ?)", (
-        own,
-        stem + os.sep.encode(),
-        stem + os.sep.encode() + b"\xff\xff",
-    )
+def uri(file: PurePath) -> str:
+    """With no host, which SQLite refuses: a Windows share becomes file:////server/share."""
+    path = file.as_posix()
+    return "file://" + quote(os.fsencode(path if path.startswith("/") else f"/{path}"), "/:")

@@ -1,4 +1,4 @@
-"""Cut a transcript into passages of even length, at the most natural places."""
+"""Cut a layer into passages of even length, at the most natural places, and group those into blocks."""
 
 import math
 import re
@@ -7,18 +7,38 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from raadi.language import GENERAL
-from raadi.records import Passage, Segment, Transcript
+from raadi.records import Passage, Segment, Word
 
 _SPOKEN, _WRITTEN = 560, 1600  # characters at most, on average: half a minute of speech, 250 words of text
+_BLOCK = 3000  # characters after which a block ends with the next sentence: about three minutes
 _SILENCE = 10.0  # seconds that no passage spans
-_PLACES = [re.compile(place) for place in (r"\n", r"[.?!؟।።][\"”’)]* |[。？！]", r"[,;:] |[，、]", " ")]
+_SENTENCE_END = re.compile(r"[.?!؟।።。？！][\"”’)]*$")
+_BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.?!؟।።][\"”’)]* |[。？！]", r"[,;:] |[，、]", " ")]
 
 
-def passages(transcript: Transcript) -> Iterator[Passage]:
-    tiers: dict[str | None, list[Segment]] = {}
-    for segment in transcript.segments:
-        tiers.setdefault(segment.tier, []).append(segment)
-    for stretch in (stretch for tier in tiers.values() for stretch in _stretches(tier)):
+def blocks_of(segments: Sequence[Segment]) -> Iterator[tuple[list[Segment], list[float]]]:
+    """Timed segments in blocks, each with the times at which its passages begin.
+
+    These times are fixed before any correction, so a correction changes its own passage and no other.
+    """
+    block, cuts, size = list[Segment](), list[float](), 0
+    for stretch in _stretches(segments):
+        words = [segment.timed_words for segment in stretch]
+        firsts = set(_even_cuts([word for timed in words for word in timed]))
+        for segment, timed, offset in zip(stretch, words, accumulate(map(len, words), initial=0), strict=False):
+            if offset in firsts and size > (_BLOCK if block and _SENTENCE_END.search(block[-1].text) else 2 * _BLOCK):
+                yield block, cuts
+                block, cuts, size = [], [], 0
+            block.append(segment)
+            cuts += (word.start for place, word in enumerate(timed, offset) if place and place in firsts)
+            size += len(segment.text)
+    if block:
+        yield block, cuts
+
+
+def passages(segments: Sequence[Segment], cuts: Sequence[float] = ()) -> Iterator[Passage]:
+    """Of one block."""
+    for stretch in _stretches(segments):
         first = stretch[0]
         language = first.language or GENERAL
         if first.start is None:
@@ -26,22 +46,43 @@ def passages(transcript: Transcript) -> Iterator[Passage]:
             for begin, end in pairwise(_cuts(text, _WRITTEN)):
                 yield Passage(text[begin:end].strip(), language, first.page, (), first.speaker, first.tier)
             continue
-        words = [word for segment in stretch for word in segment.timed_words]
-        begins = list(accumulate((len(word.text) for word in words), initial=0))
-        # A word owns the space before it, so a cut after a space belongs before that space.
-        cuts = [bisect_left(begins, cut - 1) for cut in _cuts("".join(word.text for word in words), _SPOKEN)]
-        for begin, end in pairwise(sorted({*cuts[:-1], len(words)})):
-            own = (words[begin]._replace(text=words[begin].text.lstrip()), *words[begin + 1 : end])
-            yield Passage("".join(word.text for word in own), language, None, own, first.speaker, first.tier)
+        for run in _split([word for segment in stretch for word in segment.timed_words], cuts):
+            words = (run[0]._replace(text=run[0].text.lstrip()), *run[1:])
+            yield Passage("".join(word.text for word in words), language, None, words, first.speaker, first.tier)
+
+
+def _split(words: Sequence[Word], cuts: Sequence[float]) -> Iterator[Sequence[Word]]:
+    if not words:
+        return
+    due = sorted((cut for cut in cuts if cut > words[0].start), reverse=True)
+    firsts = [0]
+    for place, word in enumerate(words):
+        if due and word.start >= due[-1]:
+            firsts.append(place)
+            due = [cut for cut in due if cut > word.start]
+    for begin, end in pairwise([*firsts, len(words)]):
+        run = words[begin:end]
+        # A long correction, or words that all have one time, can outgrow the cuts.
+        is_long = sum(len(word.text) for word in run) > 2 * _SPOKEN
+        yield from (run[low:high] for low, high in pairwise([*(_even_cuts(run) if is_long else [0]), len(run)]))
+
+
+def _even_cuts(words: Sequence[Word]) -> list[int]:
+    """The first word of each passage."""
+    offsets = list(accumulate((len(word.text) for word in words), initial=0))
+    # A word owns the space before it, so a cut after a space belongs before that space.
+    cuts = {bisect_left(offsets, cut - 1) for cut in _cuts("".join(word.text for word in words), _SPOKEN)[:-1]}
+    return sorted(cuts - {len(words)})
 
 
 def _stretches(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
+    """Runs of one speaker, language and page, with no long silence."""
     stretch: list[Segment] = []
     for segment in segments:
         if stretch:
-            last = stretch[-1]
-            silent = (segment.start or 0) - (last.end or 0) > _SILENCE
-            if silent or _setting(segment) != _setting(last):
+            previous = stretch[-1]
+            is_silent = (segment.start or 0) - (previous.end or 0) > _SILENCE
+            if is_silent or _context(segment) != _context(previous):
                 yield stretch
                 stretch = []
         stretch.append(segment)
@@ -49,8 +90,8 @@ def _stretches(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
         yield stretch
 
 
-def _setting(segment: Segment) -> tuple[object, ...]:
-    return segment.page, segment.language, segment.speaker, segment.start is None
+def _context(segment: Segment) -> tuple[object, ...]:
+    return segment.page, segment.language, segment.speaker
 
 
 def _cuts(text: str, size: int) -> list[int]:
@@ -58,9 +99,9 @@ def _cuts(text: str, size: int) -> list[int]:
     while (left := len(text) - cuts[-1]) > size:
         even = left // math.ceil(left / size)
         aim, slack = cuts[-1] + even, even // 3
-        for place in _PLACES:
-            if found := [match.end() for match in place.finditer(text, aim - slack, aim + slack)]:
-                aim = min(found, key=lambda cut: abs(cut - aim))
+        for pattern in _BREAKS:
+            if breaks := [match.end() for match in pattern.finditer(text, aim - slack, aim + slack)]:
+                aim = min(breaks, key=lambda cut: abs(cut - aim))
                 break
         cuts.append(aim)
     return [*cuts, len(text)]

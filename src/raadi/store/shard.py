@@ -5,14 +5,14 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from raadi.language import Profile, profile
 from raadi.language.profile import STOP
 from raadi.records import Document, Passage
-from raadi.store.arrays import Strings, bounds, map_arrays, ranges
+from raadi.store.arrays import Arrays, Strings, bounds, ranges
+from raadi.store.home import Home
 from raadi.store.postings import GRAM, SEED, Postings, gram_keys, root_keys, stem_key
 
 _SECTION = 8  # passages of text: a long newspaper article
@@ -21,12 +21,12 @@ _SECTION = 8  # passages of text: a long newspaper article
 class Shard:
     """Passages, tokens and sounds are each numbered in reading order, so neighbours are found by counting."""
 
-    def __init__(self, file: Path, language: str, dead: Sequence[int] = ()) -> None:
-        arrays = map_arrays(file)
-        self.name, self.language = file.stem, language
+    def __init__(self, name: str, arrays: Arrays, language: str, home: Home, dead: Sequence[int] = ()) -> None:
+        self.name, self.language, self._home = name, language, home
         # For each document
-        self.numbers = arrays["numbers"]
-        self.ids, self.paths = Strings(arrays, "ids"), Strings(arrays, "paths")
+        self.numbers, self.positions = arrays["numbers"], arrays["positions"]
+        self._runs = arrays["runs"]  # the same for blocks that follow one another in a layer
+        self._names, self._paths = Strings(arrays, "names"), Strings(arrays, "paths")
         # For each passage
         self.texts = Strings(arrays, "texts")
         self.documents, self.pages, self.intervals = arrays["documents"], arrays["pages"], arrays["intervals"]
@@ -41,7 +41,7 @@ class Shard:
         # For each term of the vocabulary
         self.vocabulary = Strings(arrays, "vocabulary")
         self.stems = arrays["stems"]  # its row in postings["stem"]
-        # For each stem, and for each sound
+        # For each stem, and for each sound of the tokens' phonetic keys
         self.commonest, self.is_stop = arrays["commonest"], arrays["is_stop"].view(bool)
         self.sounds = arrays["sounds"]
         self.postings = {field: Postings(arrays, field) for field in ("stem", "root", "gram", "seed")}
@@ -66,6 +66,12 @@ class Shard:
     @cached_property
     def confidence(self) -> float:
         return float(self.confidences[:: len(self.confidences) // 10_000 + 1].mean()) / 255
+
+    def path(self, document: int) -> str:
+        return self._home.located(self._paths[document])
+
+    def id(self, document: int) -> str:
+        return self._names[document] or self.path(document)
 
     def passage_name(self, passage: int) -> str:
         """Its document, language and place, which stay the same when shards are merged."""
@@ -94,16 +100,16 @@ class Shard:
         return ranges(self.token_bounds[passages], self.token_bounds[passages + 1])
 
     def is_whole(self, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
-        """Whether each run of tokens lies within one document that is still in the archive."""
-        passages = self.passages_of(firsts)
-        whole = self.documents[passages] == self.documents[self.passages_of(lasts)]
-        return whole if self.live is None else whole & self.live[passages]
+        """Whether each run of tokens lies within one layer that is still in the archive."""
+        begins, ends = self.passages_of(firsts), self.passages_of(lasts)
+        whole = self._runs[self.documents[begins]] == self._runs[self.documents[ends]]
+        return whole if self.live is None else whole & self.live[begins] & self.live[ends]
 
 
 class ShardBuilder:
-    def __init__(self, language: str) -> None:
-        self._profile = profile(language)
-        self._documents: list[tuple[int, str, str]] = []
+    def __init__(self, language: str, home: Home) -> None:
+        self._profile, self._home = profile(language), home
+        self._documents: list[tuple[int, int, bool, str, str]] = []  # number, position, continues, name, path
         self._passages: list[tuple[int, int, float, float, int]] = []  # document, page, start, end, tokens
         self._labels: dict[str, int] = {"": 0}  # names of speakers and tiers
         self._speakers, self._tiers = array("i"), array("i")
@@ -120,7 +126,8 @@ class ShardBuilder:
         if not tokens:
             return
         if not self._documents or self._documents[-1][0] != document.number:
-            self._documents.append((document.number, document.id, document.path))
+            path = self._home.portable(document.path)
+            self._documents.append((document.number, document.position, document.continues, document.name or "", path))
         terms, begins, ends = zip(*tokens, strict=True)
         vocabulary = self._vocabulary
         self._terms.extend([vocabulary.setdefault(term, len(vocabulary)) for term in terms])
@@ -141,13 +148,16 @@ class ShardBuilder:
         self._passages.append((len(self._documents) - 1, passage.page or 0, start, end, len(tokens)))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        numbers, ids, paths = zip(*self._documents, strict=True)
+        numbers, positions, continues, names, paths = zip(*self._documents, strict=True)
         documents, pages, starts, ends, sizes = map(np.array, zip(*self._passages, strict=True))
         terms = np.array(self._terms)
         passages = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        follows = np.array(continues) & (np.diff(positions, prepend=0) == 1)
         return {
             "numbers": np.array(numbers, np.int64),
-            **Strings.pack("ids", ids),
+            "positions": np.array(positions, np.int64),
+            "runs": np.cumsum(~follows, dtype=np.int32),
+            **Strings.pack("names", names),
             **Strings.pack("paths", paths),
             **Strings.pack("texts", self._texts),
             **Strings.pack("labels", self._labels),
@@ -162,7 +172,7 @@ class ShardBuilder:
             "confidences": np.array(self._confidences),
             **self._by_word(terms, passages),
             **self._by_root(terms, passages),
-            **self._by_sound(terms, passages),
+            **self._by_phonetic_key(terms, passages),
         }
 
     def _by_word(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
@@ -187,15 +197,15 @@ class ShardBuilder:
         }
 
     def _by_root(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
-        own = [root_keys(self._profile, term) for term in self._vocabulary]
-        counts = np.array(list(map(len, own)))[terms] // 4
-        keys = np.frombuffer(b"".join(map(own.__getitem__, self._terms)), np.uint32)
+        by_term = [root_keys(self._profile, term) for term in self._vocabulary]
+        counts = np.array(list(map(len, by_term)))[terms] // 4
+        keys = np.frombuffer(b"".join(map(by_term.__getitem__, self._terms)), np.uint32)
         return Postings.pack("root", keys, np.repeat(passages, counts), np.repeat(self._confidences, counts))
 
-    def _by_sound(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
-        spoken = [self._profile.phonetic_key(term) for term in self._vocabulary]
-        lengths = np.array(list(map(len, spoken)))[terms]
-        sounds = np.frombuffer(b"".join(map(spoken.__getitem__, self._terms)), np.uint8)
+    def _by_phonetic_key(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
+        phonetic_keys = [self._profile.phonetic_key(term) for term in self._vocabulary]
+        lengths = np.array(list(map(len, phonetic_keys)))[terms]
+        sounds = np.frombuffer(b"".join(map(phonetic_keys.__getitem__, self._terms)), np.uint8)
         owners = np.repeat(passages, lengths)
         grams, seeds = gram_keys(sounds, GRAM), gram_keys(sounds, SEED)
         inside = owners[: len(grams)] == owners[GRAM - 1 :]

@@ -14,9 +14,9 @@ _LARGE = 250_000  # passages, some 2,000 hours: beyond this, search leaves out i
 
 
 class Snapshot:
-    def __init__(self, shards: Sequence[Shard], attachments: Mapping[str, Arrays]) -> None:
+    def __init__(self, shards: Sequence[Shard], derived: Mapping[str, Arrays]) -> None:
         self.shards = shards
-        self.attachments = attachments  # what was derived from the shards, by role
+        self.derived = derived  # indexes made from the shards, by role
         self._bounds: list[int] = bounds([len(shard) for shard in shards]).tolist()
         self.parts = [slice(*self._bounds[i : i + 2]) for i in range(len(shards))]
         self.size = self._bounds[-1]  # with passages that were removed and are not yet swept away
@@ -55,12 +55,17 @@ class Snapshot:
         return np.concatenate([shard.numbers[shard.documents] for shard in self.shards])
 
     @cached_property
+    def positions(self) -> np.ndarray:
+        """The place of each passage's document in reading order."""
+        return np.concatenate([shard.positions[shard.documents] for shard in self.shards])
+
+    @cached_property
     def section_lengths(self) -> list[np.ndarray]:
         """For each shard, against the average."""
         pairs = zip(self.shards, self.parts, strict=True)
         lengths = [np.bincount(shard.sections, shard.lengths * self.live[part]) for shard, part in pairs]
-        average = sum(own.sum() for own in lengths) / max(sum(map(np.count_nonzero, lengths)), 1)
-        return [(own / max(average, 1)).astype(np.float32) for own in lengths]
+        average = sum(map(np.sum, lengths)) / max(sum(map(np.count_nonzero, lengths)), 1)
+        return [(in_shard / max(average, 1)).astype(np.float32) for in_shard in lengths]
 
     def frequencies(self, field: str, keys: np.ndarray) -> np.ndarray:
         """How many passages hold each key. Exact, so that scores never depend on how shards are cut."""

@@ -18,7 +18,8 @@ from raadi.models.card import FILE, Card
 from raadi.models.known import BY_LANGUAGE
 from raadi.records import OnProgress, quiet
 from raadi.speech import lm
-from raadi.store.arrays import write_arrays, write_file
+from raadi.store.arrays import write_arrays
+from raadi.store.home import write_file
 from raadi.training.clips import Clip, gather
 
 DEFAULT_ENCODER = "whisper-small"

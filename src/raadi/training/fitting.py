@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from raadi.machine import cores
 from raadi.records import OnProgress, Progress
-from raadi.store.arrays import write_file
+from raadi.store.home import write_file
 from raadi.training.head import Head
 
 _EPOCHS, _MIN_STEPS = 20, 1500  # by default; a small data set gets more epochs, to reach this many steps

@@ -1,18 +1,20 @@
 """What is said where, by a manifest, by timed transcripts, or by an archive's corrections."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from raadi import readers
 from raadi.archive import Archive
 from raadi.errors import UnreadableError, about, describe
-from raadi.ingest.combining import combined, is_timed
 from raadi.language import Profile
 from raadi.readers import sheets
-from raadi.readers.discovery import absolute
-from raadi.readers.pairing import discover, transcripts_for
-from raadi.records import Segment, Transcript
+from raadi.readers.discovery import absolute, files_in
+from raadi.readers.names import Names
+from raadi.readers.pairing import Member, can_transcribe, companions, media_of, pair
+from raadi.records import TOPICS, Segment
 from raadi.sentences import group
 from raadi.times import clock
 
@@ -42,7 +44,9 @@ def _manifest(manifest: Path, skip: Skip) -> Iterator[Row]:
         for line, cells in sheets.rows(manifest):
             if columns is None:
                 names = [cell.lower() for cell in cells]
-                found = [next((names.index(each) for each in own if each in names), None) for own in (_PATH, _SENTENCE)]
+                found = [
+                    next((names.index(name) for name in usual if name in names), None) for usual in (_PATH, _SENTENCE)
+                ]
                 columns = [at for at in found if at is not None] if None not in found else None
                 continue
             name, text = (cells[at] if at < len(cells) else "" for at in columns)
@@ -57,33 +61,42 @@ def _manifest(manifest: Path, skip: Skip) -> Iterator[Row]:
 
 
 def _transcripts(root: Path, language: Profile, skip: Skip) -> Iterator[Row]:
-    for source in discover([absolute(root)], lambda path, cause: skip(f"{path}: {cause}")):
-        read = {}
-        for file in source.transcripts:
-            try:
-                read[file] = transcripts_for(source.path, file, language.code)
-            except UnreadableError as error:
-                skip(f"{file}: {describe(error)}")
-        if is_timed(read):
-            for segment in _spoken(combined(read)):
-                yield _row(str(source.path), segment)
-        elif source.kind == "recording":
-            skip(f"{source.path}: it has no timed transcript")
+    files = files_in([absolute(root)], lambda path, cause: skip(f"{path}: {cause}"))
+    files += [] if root.is_dir() else companions(files)
+    recordings = {file: list[Segment]() for file in files if file.suffix.lower() in readers.RECORDINGS}
+    pairs = pair({file: media_of(file) for file in files if can_transcribe(file)}, Names(recordings))
+    for path in dict.fromkeys(member.path for member, tapes in pairs.items() if tapes):
+        try:
+            transcripts = readers.read(path, language.code, as_transcript=True)
+        except UnreadableError as error:
+            skip(f"{path}: {describe(error)}")
+            continue
+        for transcript in transcripts:
+            for tape in pairs.get(Member(path, transcript.name or ""), ()):
+                recordings[tape] += (
+                    replace(segment, tier=f"{path}: {segment.tier}")
+                    for segment in transcript.segments
+                    if segment.start is not None and segment.tier != TOPICS and segment.language == language.code
+                )
+    for tape, segments in recordings.items():
+        if not segments:
+            skip(f"{tape}: it has no timed transcript in this language")
+        yield from (_row(str(tape), segment) for segment in _spoken(segments))
 
 
-def _spoken(transcript: Transcript) -> list[Segment]:
+def _spoken(segments: list[Segment]) -> list[Segment]:
     """Each stretch of tape once: from the first tier of phrases that covers it, or else from one of words."""
     tiers: dict[str | None, list[Segment]] = {}
-    for segment in transcript.segments:
-        if segment.start is not None and segment.tier != "index":
-            tiers.setdefault(segment.tier, []).append(segment)
+    for segment in segments:
+        tiers.setdefault(segment.tier, []).append(segment)
     taken, chosen = set[int](), list[Segment]()
-    for own in sorted(tiers.values(), key=lambda own: -min(fmean(len(each.text) for each in own) // 3, 3)):
-        tenths = [set(range(round(10 * (each.start or 0)), round(10 * (each.end or 0)) + 1)) for each in own]
+    for tier in sorted(tiers.values(), key=lambda tier: -min(fmean(len(segment.text) for segment in tier) // 3, 3)):
+        tenths = [set(range(round(10 * (s.start or 0)), round(10 * (s.end or 0)) + 1)) for s in tier]
         if 2 * len(taken & set().union(*tenths)) < sum(map(len, tenths)):
             taken.update(*tenths)
-            is_words = fmean(len(each.text.split()) for each in own) < 1.2
-            chosen += map(Segment.of, group(word for each in own for word in each.timed_words)) if is_words else own
+            is_word_tier = fmean(len(segment.text.split()) for segment in tier) < 1.2
+            words = (word for segment in tier for word in segment.timed_words)
+            chosen += map(Segment.of, group(words)) if is_word_tier else tier
     return chosen
 
 
@@ -95,5 +108,5 @@ def _corrections(path: Path, language: Profile) -> Iterator[Row]:
     """Whatever language the recogniser took them for, unless the archive has some in this one."""
     with Archive(path) as archive:
         corrected = [(file, segment) for file, segment in archive.corrected() if segment.text]
-    own = [pair for pair in corrected if pair[1].language == language.code]
-    return (_row(*pair) for pair in own or corrected)
+    in_language = [(file, segment) for file, segment in corrected if segment.language == language.code]
+    return (_row(file, segment) for file, segment in in_language or corrected)

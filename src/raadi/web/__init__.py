@@ -15,7 +15,7 @@ from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, 
 from raadi.web import files, search, uploads
 from raadi.web.guard import Guard
 from raadi.web.jobs import Jobs
-from raadi.web.shapes import FileIds, reply
+from raadi.web.shapes import reply
 
 _STATUSES = {UsageError: 400, NotFoundError: 404, BusyError: 409, UnreadableError: 422}
 
@@ -38,7 +38,7 @@ def create_app(archive: Archive, token: str | None = None, names: Collection[str
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.archive, app.state.ids = archive, FileIds(archive)
+    app.state.archive = archive
     for routes in (search, files, uploads):
         app.include_router(routes.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # some Windows machines say text/plain
@@ -51,7 +51,7 @@ def create_app(archive: Archive, token: str | None = None, names: Collection[str
 
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        return reply({"detail": "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())}, 400)
+        return reply({"detail": "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())}, 400)
     return reply(
         {"detail": describe(error)}, next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
     )

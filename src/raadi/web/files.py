@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,12 +11,13 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from raadi.errors import NotFoundError
-from raadi.exports.transcripts import format_named, write
+from raadi.exports.transcripts import format_named
 from raadi.language.profile import described
+from raadi.readers.discovery import is_file
 from raadi.records import Segment
-from raadi.store.catalogue import Entry
+from raadi.store.files import Entry
 from raadi.web.playback import playable
-from raadi.web.shapes import Named, Opened, file_id, reply
+from raadi.web.shapes import Named, Opened, reply
 
 _MOST_CHOICES = 300  # folders, or values of one field, offered to filter by
 router = APIRouter(tags=["files"])
@@ -31,6 +31,8 @@ class Seen(BaseModel):
     text: str
     tier: str | None = None
     correction: int | None = None
+    layer: int | None = None
+    id: int | None = None
 
     @property
     def segment(self) -> Segment:
@@ -51,8 +53,8 @@ def status(archive: Opened) -> Response:
     minutes, fields = defaultdict[str, float](float), dict[str, Counter[str]]()
     for _, segment in archive.corrected():
         minutes[segment.language or ""] += ((segment.end or 0) - (segment.start or 0)) / 60 * bool(segment.text)
-    for own in archive.metadata().values():
-        for name, value in own.items():
+    for file_fields in archive.metadata().values():
+        for name, value in file_fields.items():
             fields.setdefault(name, Counter()).update(part for part in value.split("; ") if len(part) < 80)
     fields.setdefault("speaker", Counter()).update(archive.speakers())
     return reply(
@@ -60,9 +62,11 @@ def status(archive: Opened) -> Response:
         | {
             "folders": sorted(str(folder) for folder, _ in folders.most_common(_MOST_CHOICES) if folder not in same),
             "fields": {
-                name: sorted(dict(own.most_common(_MOST_CHOICES))) for name, own in sorted(fields.items()) if own
+                name: sorted(dict(values.most_common(_MOST_CHOICES)))
+                for name, values in sorted(fields.items())
+                if values
             },
-            "corrected_minutes": {language: round(own, 2) for language, own in minutes.items()},
+            "corrected_minutes": {language: round(total, 2) for language, total in minutes.items()},
             "profiles": described(),
         }
     )
@@ -84,7 +88,7 @@ def file(archive: Opened, entry: Named, name: str | None = None) -> Response:
     markers = list(map(_segment, archive.markers(entry.path).segments))
     return reply(
         _described(entry, archive.metadata(entry.path))
-        | {"markers": markers, "segments": list(map(_segment, segments))}
+        | {"name": name, "markers": markers, "segments": list(map(_segment, segments))}
     )
 
 
@@ -93,7 +97,7 @@ def audio(archive: Opened, entry: Named, convert: bool = False) -> Response:
     """Its sound in a form that browsers play and seek exactly. Ranges are served. `convert` forces plain WAV."""
     if entry.kind != "recording":
         raise NotFoundError("that file is no recording")
-    path, kind = playable(_present(entry), archive.cache, convert or bool(entry.note))
+    path, kind = playable(_present(entry), archive.home.cache, convert or bool(entry.note))
     return FileResponse(path, media_type=kind)
 
 
@@ -108,11 +112,10 @@ def original(entry: Named) -> Response:
 
 
 @router.get("/files/{file}/transcript")
-def transcript(archive: Opened, entry: Named, format: str = "txt") -> Response:
+def transcript(archive: Opened, entry: Named, format: str = "txt", name: str | None = None) -> Response:
     """Its transcript with the corrections, as txt, json, srt, vtt, ctm, eaf or textgrid."""
     path, kind = Path(entry.path), format_named(format)
-    text = write(archive.transcript(path), kind, path)
-    return Response(text.encode(errors="replace"), 200, _named(f"{path.stem}.{kind}"), "text/plain")
+    return Response(archive.export_transcript(path, kind, name), 200, _named(f"{path.stem}.{kind}"), "text/plain")
 
 
 @router.post("/files/{file}/corrections")
@@ -128,8 +131,8 @@ def undo(archive: Opened, entry: Named, seen: Seen) -> None:
 
 
 def _described(entry: Entry, fields: dict[str, dict[str, str]]) -> dict[str, Any]:
-    facts = {name: value for name, value in asdict(entry).items() if name not in ("stamp", "digest")}
-    return facts | {"file": file_id(entry.path), "metadata": fields.get(entry.path, {})}
+    facts = {name: value for name, value in entry.as_json().items() if name != "digest"}
+    return facts | {"file": entry.link, "metadata": fields.get(entry.path, {})}
 
 
 def _segment(segment: Segment) -> dict[str, Any]:
@@ -138,11 +141,11 @@ def _segment(segment: Segment) -> dict[str, Any]:
 
 
 def _present(entry: Entry) -> Path:
-    if not Path(entry.path).is_file():
+    if not is_file(entry.path):
         raise NotFoundError(f"{Path(entry.path).name} is out of reach: is its drive plugged in?")
     return Path(entry.path)
 
 
 def _named(name: str, inline: bool = False) -> dict[str, str]:
-    manner = "inline" if inline else "attachment"
-    return {"content-disposition": f"{manner}; filename*=utf-8''{quote(name, '', errors='replace')}"}
+    disposition = "inline" if inline else "attachment"
+    return {"content-disposition": f"{disposition}; filename*=utf-8''{quote(name, '', errors='replace')}"}

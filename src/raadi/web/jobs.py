@@ -15,7 +15,7 @@ from queue import SimpleQueue
 
 from raadi.archive import Archive
 from raadi.errors import BusyError, NotFoundError
-from raadi.exports.backup import UPLOADS
+from raadi.store.home import UPLOAD_NAME
 
 MOST_OPEN = 50  # uploads that are not yet finished
 _DELETE_ATTEMPTS = 25
@@ -37,13 +37,14 @@ class Job:
 class Jobs:
     def __init__(self, archive: Archive) -> None:
         self.all: dict[str, Job] = {}
-        self._archive, self._root = archive, archive.path / UPLOADS
+        self._archive, self._root = archive, archive.home.uploads
         self._queue: SimpleQueue[Job | None] = SimpleQueue()
         self._lock, self._is_closed = threading.Lock(), False
         self._running: tuple[Job, subprocess.Popen[bytes]] | None = None
         # Resume the uploads that the previous server left unfinished.
         waiting = (Path(entry.path) for entry in archive.files(self._root) if entry.state == "waiting")
-        for name in {file.relative_to(self._root).parts[0] for file in [*waiting, *self._root.glob("*/.waiting")]}:
+        names = {file.relative_to(self._root).parts[0] for file in [*waiting, *self._root.glob("*/.waiting")]}
+        for name in filter(UPLOAD_NAME.fullmatch, names):  # cancelling deletes the folder, so it must be raadi's
             marker = self._root / name / ".waiting"
             job = self.all[name] = Job(name, files=sorted(file.name for file in marker.parent.glob("[!.]*")))
             self.start(job, (marker.read_text() or None) if marker.exists() else None)
@@ -62,7 +63,7 @@ class Jobs:
         if sum(job.state not in _FINISHED for job in self.all.values()) >= MOST_OPEN:
             raise BusyError(f"{MOST_OPEN} uploads are under way; wait for one, or cancel it")
         job = Job(f"{time.strftime('%Y-%m-%d')}-{secrets.token_hex(4)}")
-        self.folder(job).mkdir(parents=True)
+        self.folder(job).mkdir(0o700, parents=True)
         self.all[job.id] = job
         return job
 

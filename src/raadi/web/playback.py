@@ -12,6 +12,7 @@ import av
 from raadi.errors import UnreadableError
 from raadi.exports.hits import LISTENING_RATE, write_wave
 from raadi.readers.audio import Audio, opened
+from raadi.store.home import derived_files
 
 _CACHE = 2 << 30  # bytes kept, besides the latest file
 _MOST_SECONDS = (1 << 32) // (2 * LISTENING_RATE)  # that a WAV file can hold
@@ -31,7 +32,7 @@ def playable(path: Path, cache: Path, convert: bool) -> tuple[Path, str]:
     with opened(path) as (container, tracks):
         name, codec = container.format.name.split(",")[0], tracks[0].codec_context.codec.canonical_name
         # Only our own mix is sure to hold every microphone.
-        convert = convert or len(tracks) > 1 or tracks[0].channels > 2
+        convert = convert or len(tracks) > 1 or tracks[0].codec_context.channels > 2
     kind, codecs = _NATIVE.get(name, ("", set()))
     if codec in codecs and not convert:
         return path, kind
@@ -42,10 +43,11 @@ def playable(path: Path, cache: Path, convert: bool) -> tuple[Path, str]:
     target = cache / f"{key}.{'mp4' if repack else 'wav'}"
     with _converting[key]:
         if not target.exists():
-            cache.mkdir(exist_ok=True)
+            cache.mkdir(0o700, exist_ok=True)
             _make_room(cache)
             draft = target.with_suffix(f".{os.getpid()}.draft")
             try:
+                draft.touch(0o600)
                 (_repack if repack else _decode)(path, draft)
                 draft.replace(target)
             finally:
@@ -80,6 +82,6 @@ def _decode(path: Path, target: Path) -> None:
 def _make_room(cache: Path) -> None:
     total = 0
     with suppress(OSError):
-        for file in sorted(cache.iterdir(), key=lambda file: -file.stat().st_mtime):
+        for file in sorted(derived_files(cache), key=lambda file: -file.stat().st_mtime):
             if (total := total + file.stat().st_size) > _CACHE:
                 file.unlink()

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from raadi.archive import Archive
 from raadi.exports.hits import as_csv
 from raadi.records import Hit
 from raadi.retrieval.filters import Filters, where_from
 from raadi.retrieval.methods import DEFAULT_METHOD, METHODS
 from raadi.searcher import Options
-from raadi.web.shapes import Found, HitShape, Opened, hit_json, reply
+from raadi.web.shapes import Found, HitShape, Opened, hits_json, reply
 
 MOST_HITS, MOST_WAITING = 1000, 24
 router = APIRouter(tags=["search"])
@@ -30,11 +31,11 @@ class Scope(BaseModel):
     def filters(self) -> Filters:
         return {"under": self.folder, "language": self.language, "kind": self.kind, "where": where_from(self.where)}
 
-    def answer(self, query: str, hits: list[Hit]) -> Response:
+    def answer(self, archive: Archive, query: str, hits: list[Hit]) -> Response:
         if self.format == "csv":  # Excel needs the byte-order mark to read UTF-8
             saved = {"content-disposition": 'attachment; filename="hits.csv"'}
             return Response(as_csv(hits).encode("utf-8-sig", "replace"), 200, saved, "text/csv")
-        return reply({"query": query, "hits": list(map(hit_json, hits))})
+        return reply({"query": query, "hits": hits_json(archive, hits)})
 
 
 class SearchParams(Scope):
@@ -67,7 +68,7 @@ class Passage(Scope):
 @router.get("/search", response_model=Found)
 def search(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """The best passages for a typed question."""
-    return params.answer(params.q, archive.search(params.q, k=params.k, **params.options))
+    return params.answer(archive, params.q, archive.search(params.q, k=params.k, **params.options))
 
 
 @router.post("/search", response_model=Found)
@@ -87,14 +88,14 @@ def search_by_voice(
     finally:
         _waiting.release()
     params.method = method or params.method
-    return params.answer(heard, archive.search(heard, k=count or params.k, **params.options))
+    return params.answer(archive, heard, archive.search(heard, k=count or params.k, **params.options))
 
 
 @router.get("/explain")
 def explain(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """A search with its UNL graph, the concepts added, and the evidence for each hit."""
     found = archive.explain(params.q, k=params.k, **params.options)
-    hits = [hit_json(hit) | reason for hit, reason in zip(found.hits, found.reasons, strict=True)]
+    hits = [hit | reason for hit, reason in zip(hits_json(archive, found.hits), found.reasons, strict=True)]
     return reply(found.as_json() | {"hits": hits})
 
 
@@ -102,18 +103,20 @@ def explain(archive: Opened, params: Annotated[Question, Query()]) -> Response:
 def find(archive: Opened, params: Annotated[Term, Query()], request: Request) -> Response:
     """Every place where a word or name is said, up to 1,000 unless `k` is given."""
     k = params.k if "k" in request.query_params else MOST_HITS
-    return params.answer(params.q, archive.find(params.q, k=k, **params.filters))
+    return params.answer(archive, params.q, archive.find(params.q, k=k, **params.filters))
 
 
 @router.get("/similar", response_model=Found)
 def similar(archive: Opened, params: Annotated[Passage, Query()]) -> Response:
     """Passages like that of a hit. The query in the reply is that passage's text."""
     return params.answer(
-        archive.passage_named(params.passage).text, archive.similar(params.passage, k=params.k, **params.filters)
+        archive,
+        archive.passage_named(params.passage).text,
+        archive.similar(params.passage, k=params.k, **params.filters),
     )
 
 
 @router.get("/passages/{passage}", response_model=HitShape)
 def passage(archive: Opened, passage: str) -> Response:
     """The passage of a hit."""
-    return reply(hit_json(archive.passage_named(passage)))
+    return reply(hits_json(archive, [archive.passage_named(passage)])[0])

@@ -1,36 +1,15 @@
-"""What the routes share: the archive, files' ids, and the shapes of replies."""
+"""What the routes share: the archive, its files, and the shapes of replies."""
 
-import hashlib
 import json
-import os
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from pydantic import BaseModel, Field
 
 from raadi.archive import Archive
-from raadi.errors import NotFoundError
 from raadi.records import Hit
-from raadi.store.catalogue import Entry
-
-
-def file_id(path: str) -> str:
-    return hashlib.blake2b(os.fsencode(path), digest_size=10).hexdigest()
-
-
-class FileIds:
-    """Requests never name a path to read: only an id, which must lead to a file that the catalogue names now."""
-
-    def __init__(self, archive: Archive) -> None:
-        self._archive, self._paths = archive, dict[str, str]()
-
-    def __getitem__(self, wanted: str) -> Entry:
-        if wanted not in self._paths:
-            self._paths = {file_id(entry.path): entry.path for entry in self._archive.files()}
-        for entry in self._archive.files(self._paths[wanted]) if wanted in self._paths else ():
-            if entry.path == self._paths.get(wanted):
-                return entry
-        raise NotFoundError("the archive has no such file")
+from raadi.store.files import Entry
 
 
 async def _archive(request: Request) -> Archive:
@@ -38,7 +17,8 @@ async def _archive(request: Request) -> Archive:
 
 
 def _entry(request: Request, file: str) -> Entry:
-    return request.app.state.ids[file]
+    """Requests never name a path to read: only an id, which must lead to a file that the catalogue names now."""
+    return request.app.state.archive.linked(file)
 
 
 Opened = Annotated[Archive, Depends(_archive)]
@@ -50,8 +30,9 @@ def reply(content: Any, status: int = 200) -> Response:
     return Response(json.dumps(content, separators=(",", ":")), status, media_type="application/json")
 
 
-def hit_json(hit: Hit) -> dict[str, Any]:
-    return hit.as_json() | {"file": file_id(hit.path)}
+def hits_json(archive: Archive, hits: Sequence[Hit]) -> list[dict[str, Any]]:
+    links = archive.links(hit.path for hit in hits)
+    return [hit.as_json() | {"file": links[hit.path]} for hit in hits]
 
 
 class HitShape(BaseModel):

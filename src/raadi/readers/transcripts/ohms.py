@@ -10,7 +10,7 @@ from raadi.errors import UnreadableError
 from raadi.readers import xml
 from raadi.readers.text import tidy
 from raadi.readers.transcripts import in_order, said, subtitles, time_of, typed
-from raadi.records import Segment, Transcript
+from raadi.records import TOPICS, Segment, Transcript
 
 _FIELDS = {"interviewee": "speaker", "collection_name": "collection"} | {
     name: name for name in "title date interviewer language description subject keyword accession".split()
@@ -49,7 +49,7 @@ def _record(record: Any) -> Transcript:
             point.findtext(f"{{*}}{name}")
             for name in ("title", "synopsis", "partial_transcript", "keywords", "subjects")
         )
-        segments += said(" — ".join(filter(None, parts)), start, start, tier="index")
+        segments += said(" — ".join(filter(None, parts)), start, start, tier=TOPICS)
     fields = tuple((field, tidy("; ".join(texts(tag)))) for tag, field in _FIELDS.items() if texts(tag))
     links = [link.strip() for name in ("file_name", "media_filename", "media_url") for link in texts(name)]
     return Transcript(in_order(segments), media=tuple(links), fields=fields)

@@ -16,7 +16,8 @@ from raadi.speech.lm import arpa
 from raadi.speech.lm.estimation import estimate
 from raadi.speech.lm.ngrams import UNKNOWN, NGrams
 from raadi.speech.lm.units import UNITS, as_roots, tokens_of
-from raadi.store.arrays import map_arrays, write_file
+from raadi.store.arrays import map_arrays
+from raadi.store.home import write_file
 
 ORDER, MAX_ORDER = 3, 6
 BINARY = "lm.safetensors"

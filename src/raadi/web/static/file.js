@@ -1,6 +1,6 @@
 // The page of one recording or document.
 
-import { call, link } from "./api.js";
+import { call, link, parameters } from "./api.js";
 import { baseName, clock, h, languageName, marked, notify, select, tag, titleOf } from "./dom.js";
 import { player } from "./player.js";
 import { transcript } from "./transcript.js";
@@ -28,7 +28,7 @@ export async function fileView(asked, status, signal) {
       h("div.row.tools", {},
         isRecording && h("button", { onclick: () => copyLink(asked) }, "Copy a link to this moment"),
         isTimed && select("Save the transcript", [["", "Save as…"], ...Object.entries(FORMATS)], "",
-          (format) => format && h("a", { href: `api/files/${file.file}/transcript?format=${format}`, download: "" }).click()),
+          (format) => format && h("a", { href: `api/files/${file.file}/transcript?${parameters({ format, name: asked.name })}`, download: "" }).click()),
         body.tools,
         h("a", { href: `api/files/${file.file}/original${asked.page ? `#page=${Number(asked.page)}` : ""}`, target: "_blank" }, "The file itself")),
       body.content,

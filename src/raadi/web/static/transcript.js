@@ -59,7 +59,7 @@ export function transcript(file, hits, time, status, signal) {
   }
 
   async function reload(start) {
-    const [now, counts] = await Promise.all([call(`files/${file.file}`), call("status")]);
+    const [now, counts] = await Promise.all([call(`files/${file.file}`, { name: file.name }), call("status")]);
     file.segments = now.segments;
     fill(ready, readiness(counts));
     draw();
@@ -146,4 +146,4 @@ export function transcript(file, hits, time, status, signal) {
 }
 
 const bare = (word) => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-const seen = ({ start, end, text, tier, correction }) => ({ start, end, text, tier, correction });
+const seen = ({ start, end, text, tier, correction, layer, id }) => ({ start, end, text, tier, correction, layer, id });

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from raadi.errors import BusyError
-from raadi.ingest.ledger import Report
+from raadi.ingest.run import Report
 from raadi.readers.discovery import files_in
 
 

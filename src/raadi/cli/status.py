@@ -1,7 +1,6 @@
 """Commands that describe an archive."""
 
-from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
@@ -21,8 +20,11 @@ def status(json: Json = False, archive: ArchiveDir = None) -> None:
         print_json(facts)
         return
     facts["languages"] = ", ".join(facts["languages"]) or "none"
+    unplaced, facts["unplaced"] = facts["unplaced"], len(facts["unplaced"])
     for name, value in facts.items():
         print(f"{name:<11}{plain(str(value))}")
+    for correction in unplaced:
+        print(plain(f"  {unplaced_line(correction)}"))
     if not facts["files"]:
         say("The archive is empty; fill it with `raadi index FOLDER`.")
 
@@ -39,18 +41,15 @@ def list_(
     with open_archive(archive, create=True) as opened:
         entries, fields = opened.files(under), opened.metadata(under)
     if json:
-        print_json(
-            [
-                {name: value for name, value in asdict(entry).items() if name != "stamp"}
-                | {"metadata": fields.get(entry.path, {})}
-                for entry in entries
-            ]
-        )
+        print_json([entry.as_json() | {"metadata": fields.get(entry.path, {})} for entry in entries])
         return
     for entry in entries:
-        length = clock(entry.duration) if entry.duration else ""
-        note = "".join(
-            f"  {own[name]}" for own in [fields.get(entry.path, {})] for name in ("title", "date") if name in own
-        )
+        length, described = clock(entry.duration) if entry.duration else "", fields.get(entry.path, {})
+        note = "".join(f"  {described[name]}" for name in ("title", "date") if name in described)
         note += f"  ({entry.note})" if entry.note else ""
         print(plain(f"{entry.state:<8}{entry.language or '':<4}{length:>8}  {short(entry.path)}{note}"))
+
+
+def unplaced_line(correction: dict[str, Any]) -> str:
+    place = f"{short(correction['path'])}, at {clock(correction['start'])}"
+    return f'{place}: the correction "{correction["text"]}" is kept but not in force, since {correction["cause"]}'

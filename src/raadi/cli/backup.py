@@ -1,4 +1,4 @@
-"""Commands that keep an archive safe: export, import and check."""
+"""Commands that export, import and check an archive."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from raadi.cli.console import counted, plain, print_json, progress, say
 from raadi.cli.options import ArchiveDir, Json, Under, open_archive
+from raadi.cli.status import unplaced_line
 from raadi.errors import UsageError
 from raadi.exports.transcripts import FORMATS
 
@@ -51,15 +52,13 @@ def check(json: Json = False, archive: ArchiveDir = None) -> None:
     """
     with open_archive(archive) as opened, progress() as on_progress:
         findings = opened.check(on_progress)
+    unplaced = [correction.as_json() for correction in findings.unplaced]
     if json:
-        print_json(asdict(findings))
+        print_json(asdict(findings) | {"unplaced": unplaced})
     else:
         missing = [f"{path}: out of reach, and still searchable" for path in findings.missing]
-        for line in [
-            *findings.problems,
-            *findings.mended,
-            *missing,
-            *["The archive is sound."] * (not findings.problems),
-        ]:
+        for line in [*findings.problems, *findings.mended, *missing, *map(unplaced_line, unplaced)]:
             print(plain(line))
+        if not findings.problems:
+            print("The archive is sound.")
     raise Exit(1 if findings.problems else 0)

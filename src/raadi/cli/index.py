@@ -10,7 +10,7 @@ from raadi.errors import UsageError
 from raadi.models.known import FAST_RECOGNISER
 
 if TYPE_CHECKING:
-    from raadi.ingest.ledger import Report
+    from raadi.ingest.run import Report
 
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="Folders and files.")]
 
@@ -70,7 +70,8 @@ def remove(
     Example: raadi remove tapes/1987/
     """
     with open_archive(archive) as opened:
-        counts = {path: opened.remove(path, forget=forget) for path in paths}
+        paths = list(dict.fromkeys(paths))
+        counts = dict(zip(paths, opened.remove_counting(paths, forget=forget), strict=True))
     for path in (path for path, count in counts.items() if not count):
         say(f"{path}: not in the archive")
     if total := sum(counts.values()):

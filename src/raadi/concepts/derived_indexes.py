@@ -1,4 +1,4 @@
-"""What search by meaning keeps beside the shards: the LSA space, the networks and each passage's vectors."""
+"""The indexes derived from the shards: the LSA space, the concept networks, and each passage's vectors."""
 
 import zlib
 
@@ -8,14 +8,15 @@ from raadi.concepts import thesaurus
 from raadi.concepts.lsa import Space, fit
 from raadi.language import GENERAL
 from raadi.models.known import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from raadi.store import embeddings
 from raadi.store.arrays import Arrays
-from raadi.store.database import Database
+from raadi.store.catalogue import Catalogue
+from raadi.store.embeddings import digests_of
+from raadi.store.index import Effort
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 WIDTH = 384  # of both embedding models' vectors
-_SMALL = 1000  # passages: a fit this small is quick, so any change gets a new one
+_SMALL, _TINY = 1000, 50  # passages up to which any change gets a new fit; and up to which a correction waits for one
 _DRIFT, _INTERIM_DRIFT = 0.25, 1.0  # share of passages come or gone since the fit at which it is made again
 _WORTH_A_MODEL = 0.01  # share of passages; less may be a few stretches whose language was misheard
 _MULTILINGUAL = set(
@@ -24,19 +25,19 @@ _MULTILINGUAL = set(
 )
 
 
-def derive(database: Database, snapshot: Snapshot, interim: bool) -> dict[str, Arrays]:
+def derive(catalogue: Catalogue, snapshot: Snapshot, effort: Effort) -> dict[str, Arrays]:
     if not snapshot.passages:
         return {}
-    return _latent(snapshot, interim) | _vectors(database, snapshot) | _thesaurus(database, snapshot)
+    return _latent(snapshot, effort) | _vectors(catalogue, snapshot) | _thesaurus(catalogue, snapshot)
 
 
 def embedded(snapshot: Snapshot) -> list[tuple[str, Shard, slice, Arrays]]:
     """Each shard that has a model for its language: that model, and its `vectors`, `digests` and `known`."""
     return [
-        (model, shard, part, snapshot.attachments[f"{shard.name}.{model}"])
+        (model, shard, part, snapshot.derived[f"{shard.name}.{model}"])
         for shard, part in zip(snapshot.shards, snapshot.parts, strict=True)
         for model in (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
-        if f"{shard.name}.{model}" in snapshot.attachments
+        if f"{shard.name}.{model}" in snapshot.derived
     ]
 
 
@@ -48,9 +49,9 @@ def unembedded(snapshot: Snapshot) -> list[tuple[str, Shard, np.ndarray]]:
     ]
 
 
-def _latent(snapshot: Snapshot, interim: bool) -> dict[str, Arrays]:
-    old = snapshot.attachments
-    stale = "space" not in old or _has_drifted(snapshot, old["space"]["fitted"], interim)
+def _latent(snapshot: Snapshot, effort: Effort) -> dict[str, Arrays]:
+    old = snapshot.derived
+    stale = "space" not in old or _has_drifted(snapshot, old["space"]["fitted"], effort)
     roles = {f"{shard.name}.latent": shard for shard in snapshot.shards}
     derived = {} if stale else {role: old[role] for role in ("space", "cooccurrence", *roles) if role in old}
     if roles.keys() <= derived.keys():
@@ -72,25 +73,29 @@ def _latent(snapshot: Snapshot, interim: bool) -> dict[str, Arrays]:
     return derived
 
 
-def _has_drifted(snapshot: Snapshot, fitted: np.ndarray, interim: bool) -> bool:
+def _has_drifted(snapshot: Snapshot, fitted: np.ndarray, effort: Effort) -> bool:
+    if effort is Effort.QUICK and snapshot.passages > _TINY:
+        return False
     last_document, passages = fitted.tolist()
     come = int((snapshot.documents[snapshot.live] > last_document).sum())
     gone = passages - (snapshot.passages - come)
-    return come + gone > passages * (_INTERIM_DRIFT if interim else _DRIFT) * (snapshot.passages > _SMALL)
+    return come + gone > passages * (_INTERIM_DRIFT if effort is Effort.INTERIM else _DRIFT) * (
+        snapshot.passages > _SMALL
+    )
 
 
-def _vectors(database: Database, snapshot: Snapshot) -> dict[str, Arrays]:
+def _vectors(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:
     derived, chosen = {}, _models(snapshot)
     for shard in snapshot.shards:
         if model := chosen.get(shard.language):
             role = f"{shard.name}.{model}"
-            arrays = snapshot.attachments.get(role) or {
-                "digests": embeddings.digests_of(model, map(shard.texts.__getitem__, range(len(shard)))),
+            arrays = snapshot.derived.get(role) or {
+                "digests": digests_of(model, map(shard.texts.__getitem__, range(len(shard)))),
                 "vectors": np.zeros((len(shard), WIDTH), np.int8),
                 "known": np.zeros(len(shard), np.uint8),
             }
             unknown = np.flatnonzero(arrays["known"] == 0)
-            found, vectors = embeddings.load(database, arrays["digests"][unknown])
+            found, vectors = catalogue.embeddings.load(arrays["digests"][unknown])
             if found:
                 arrays = {name: array.copy() for name, array in arrays.items()}
                 arrays["vectors"][unknown[found]], arrays["known"][unknown[found]] = vectors, 1
@@ -110,12 +115,15 @@ def _models(snapshot: Snapshot) -> dict[str, str]:
     return chosen | dict.fromkeys(others, MULTILINGUAL_EMBEDDER if worth else "")
 
 
-def _thesaurus(database: Database, snapshot: Snapshot) -> dict[str, Arrays]:
-    if not (numbers := database.rows("SELECT number FROM thesauri ORDER BY number")):
+def _thesaurus(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:
+    if not (numbers := catalogue.thesauri.generation()):
         return {}
     languages = sorted(snapshot.languages)
     tag = zlib.crc32(repr((numbers, languages)).encode())
-    old = snapshot.attachments.get("thesaurus")
+    old = snapshot.derived.get("thesaurus")
     if old and old["tag"][0] == tag:
         return {"thesaurus": old}
-    return {"thesaurus": thesaurus.network(thesaurus.stored(database).values(), languages) | {"tag": np.array([tag])}}
+    return {
+        "thesaurus": thesaurus.network(thesaurus.stored(catalogue.thesauri).values(), languages)
+        | {"tag": np.array([tag])}
+    }

@@ -1,0 +1,72 @@
+"""Index a document, or a transcript that has no recording beside it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from raadi import readers
+from raadi.ingest.metadata import iso_dates
+from raadi.ingest.run import IngestRun
+from raadi.ingest.ties import Ties
+from raadi.ingest.transcripts import TranscriptReader
+from raadi.readers import TIMED
+from raadi.readers.pairing import Member
+from raadi.records import Transcript
+from raadi.store.documents import Shown
+from raadi.store.files import Entry
+from raadi.store.layers import drafts
+from raadi.store.sources import Source
+
+
+def untied(entry: Entry, ties: Ties) -> list[str]:
+    """The names of the transcripts in a file that no recording takes."""
+    return [name for name in entry.media or {"": []} if not ties.tapes.get(Member(Path(entry.path), name))]
+
+
+def take_document(run: IngestRun, entry: Entry, names: Sequence[str], reader: TranscriptReader) -> None:
+    catalogue, path = run.catalogue, Path(entry.path)
+    recipe: dict[str, object] = {"digest": entry.digest, "language": run.language_setting(entry), "names": list(names)}
+    if recipe == entry.recipe and entry.state in ("indexed", "offline"):
+        run.save(entry, state="indexed")
+        run.report.unchanged.append(entry.path)
+        return
+    if path.suffix.lower() in TIMED:
+        earlier = {source.name: source for source in catalogue.sources.read_from(path)}
+        earlier |= {source.name: source for source in catalogue.sources.tied_to(path) if source.path == entry.path}
+        tied = {name for name, source in earlier.items() if source.fit and catalogue.sources.users(source.id)}
+        with catalogue.transaction():
+            sources = [reader.alone(Member(path, name), None if name in tied else earlier.get(name)) for name in names]
+            _show(run, entry.path, sources, recipe)
+    else:
+        transcripts = readers.read(path, run.language(entry), insist=bool(run.file_language(entry)))
+        with catalogue.transaction():
+            _show(run, entry.path, [_store(run, entry, transcripts)], recipe)
+    run.report.indexed.append(entry.path)
+
+
+def _store(run: IngestRun, entry: Entry, transcripts: Sequence[Transcript]) -> Source:
+    earlier = next((source for source in run.catalogue.sources.read_from(entry.path) if not source.recording), None)
+    source = Source("file", path=entry.path, digest=entry.digest, id=earlier.id if earlier else 0)
+    source = run.catalogue.sources.put(source)
+    layers = (layer for text in transcripts for layer in drafts(text.segments, "text", text.name))
+    run.catalogue.layers.put(source.id, layers)
+    return source
+
+
+def _show(run: IngestRun, path: str, sources: Sequence[Source], recipe: dict[str, object]) -> None:
+    catalogue = run.catalogue
+    layers = [layer for source in sources for layer in catalogue.layers.of_source(source.id)]
+    catalogue.sources.tie(path, sources)
+    catalogue.documents.show(path, [Shown(layer.id, layer.tier) for layer in layers])
+    for recording in {source.recording for source in sources if source.recording}:
+        catalogue.placements.renew(recording)
+    catalogue.metadata.set_tags(path, iso_dates(path, sources[0].fields))
+    run.save(
+        run.entries[path],
+        kind="document",
+        state="indexed",
+        note=None,
+        recipe=recipe,
+        recording=sources[0].recording if len(sources) == 1 else None,
+        duration=catalogue.documents.end(path) if sources[0].recording else None,
+        language=catalogue.documents.language(path),
+    )

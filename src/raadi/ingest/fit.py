@@ -1,0 +1,121 @@
+"""Whether a timed text transcribes a recording: it must fit the tape's length, and cover and match its speech."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from anyascii import anyascii
+
+from raadi.readers.excerpts import excerpts
+from raadi.records import Segment, Transcript
+
+if TYPE_CHECKING:
+    from raadi.speech.recogniser import Recogniser
+
+_SLACK = 4.0  # seconds by which cues may be early or late
+_OVERRUN = 0.05  # of the length, by which they may run past its end: subtitles for another frame rate do
+_MOST_UNCOVERED, _UNCOVERED_SHARE = (3.0, 60.0), 0.1  # speech without cues: a share of that with cues, within bounds
+_SLOWEST = 5  # letters for each second of speech. People speak 10 to 15; notes and summaries have far fewer.
+_VAD_EXCERPTS, _VAD_SECONDS = 12, 3.0
+
+_PROBES, _PROBE_SECONDS = (0.5, 0.2, 0.8), 10.0  # where the recogniser listens, as shares of the text
+_REACH = 20.0  # seconds around a probe in which its words may be written
+_GRAM = 7  # letters
+_AGREES, _DISAGREES = 0.2, 0.1  # shares of the heard grams that are written
+_SURE, _ENOUGH_HEARD = 0.65, 40  # mean word probability, and letters, from which a probe counts against a text
+
+Span = tuple[float, float]
+
+
+class Verdict(NamedTuple):
+    agrees: bool | None  # None if the recogniser is unsure, as it is of a language that it does not know
+    language: str | None = None  # that it heard
+
+
+def overruns(segments: Sequence[Segment], duration: float) -> bool:
+    return max(segment.start or 0 for segment in segments) > duration * (1 + _OVERRUN) + _SLACK
+
+
+def covers_speech(segments: Sequence[Segment], tape: Path, duration: float) -> bool:
+    covered = _united([((s.start or 0) - _SLACK, (s.end or 0) + _SLACK) for s in segments], duration)
+    edges = [0.0, *(time for span in covered for time in span), duration]
+    gaps = [gap for gap in zip(edges[::2], edges[1::2], strict=True) if gap[1] - gap[0] >= _VAD_SECONDS]
+    allowed = float(np.clip(_UNCOVERED_SHARE * _length(covered), *_MOST_UNCOVERED))
+    if _length(gaps) > allowed and _speech_seconds(tape, gaps) > allowed:
+        return False
+    spoken_at_most = sum(len(_letters(segment.text)) for segment in segments) / _SLOWEST + _MOST_UNCOVERED[0]
+    return _length(covered) <= spoken_at_most or _speech_seconds(tape, covered) <= spoken_at_most
+
+
+def listen(
+    segments: Sequence[Segment], tape: Path, duration: float, language: str | None, load: Callable[[], "Recogniser"]
+) -> Verdict:
+    """Recognise a few seconds of the tape, and look for them in the text. `load` is called only if there is speech."""
+    from raadi.speech.recogniser import knows
+    from raadi.speech.windows import windows
+
+    words = sorted((word for segment in segments for word in segment.timed_words), key=lambda word: word.start)
+    against: list[Transcript] = []
+    latest = max(duration - _PROBE_SECONDS, 0)
+    for start in dict.fromkeys(min(max(words[int(share * len(words))].start - 2, 0), latest) for share in _PROBES):
+        if not (speech := list(windows(excerpts(tape, [start], _PROBE_SECONDS)))):
+            continue
+        recogniser = load()
+        if language and not knows(recogniser, language):
+            break
+        heard = Transcript(tuple(recogniser.recognise(speech, [language] if language else [], timed=False)))
+        grams = _grams(heard.text)
+        near = (
+            s for s in segments if (s.end or 0) > start - _REACH and (s.start or 0) < start + _PROBE_SECONDS + _REACH
+        )
+        by_tier = sorted(near, key=lambda segment: segment.tier or "")
+        shared = len(grams & _grams(" ".join(segment.text for segment in by_tier)))
+        if shared >= max(_AGREES * len(grams), _GRAM):
+            return Verdict(True, heard.language)
+        is_sure = len(grams) >= _ENOUGH_HEARD and fmean(word.probability for word in heard.words) >= _SURE
+        if is_sure and shared < _DISAGREES * len(grams):
+            against.append(heard)
+    return Verdict(False, against[0].language) if against else Verdict(None)
+
+
+def _speech_seconds(tape: Path, spans: Sequence[Span]) -> float:
+    """Estimated by voice activity detection on excerpts spread evenly over the spans."""
+    from raadi.speech.vad import SPEECH_THRESHOLD, detect
+
+    offsets = list(accumulate((end - start for start, end in spans), initial=0.0))
+    count = max(min(_VAD_EXCERPTS, round(offsets[-1] / _VAD_SECONDS)), 1)
+    starts = []
+    for middle in (np.arange(count) + 0.5) * offsets[-1] / count:
+        start, end = spans[number := bisect_right(offsets, middle) - 1]
+        starts.append(max(min(start + middle - offsets[number] - _VAD_SECONDS / 2, end - _VAD_SECONDS), start))
+    rows = [row for row in excerpts(tape, starts, _VAD_SECONDS) if row.any()]
+    shares = [(probabilities > SPEECH_THRESHOLD).mean() for row in rows for _, probabilities in detect([row])]
+    return float(sum(shares)) / count * offsets[-1]
+
+
+def _united(spans: list[Span], duration: float) -> list[Span]:
+    united: list[Span] = []
+    for start, end in sorted((max(start, 0), min(end, duration)) for start, end in spans):
+        if united and start <= united[-1][1]:
+            united[-1] = united[-1][0], max(end, united[-1][1])
+        elif start < end:
+            united.append((start, end))
+    return united
+
+
+def _length(spans: Sequence[Span]) -> float:
+    return sum(end - start for start, end in spans)
+
+
+def _letters(text: str) -> str:
+    return re.sub("[^a-z]", "", anyascii(text).lower())
+
+
+def _grams(text: str) -> set[str]:
+    letters = _letters(text)
+    return {letters[at : at + _GRAM] for at in range(len(letters) - _GRAM + 1)}

@@ -1,0 +1,95 @@
+"""A recording's length and short excerpts of its sound, without decoding all of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import av
+import numpy as np
+
+from raadi.readers.audio import RATE, Audio, opened
+from raadi.readers.channels import mixed
+from raadi.readers.damage import promised_seconds
+
+_UNINDEXED = {"mp3", "aac", "ac3", "amr"}  # formats whose length FFmpeg estimates from the bitrate
+_PREROLL = 0.5  # seconds decoded before an excerpt, since a codec needs earlier frames to settle
+_SEEK_FROM = 40.0  # seconds; an excerpt that ends sooner is decoded from the start
+
+
+def duration_of(path: Path) -> float:
+    """Seconds of sound: as the header states them, or else counted from the packets."""
+    with opened(path) as (container, (track, *_)):
+        stated = promised_seconds(path, container, track)
+        if container.format.name not in _UNINDEXED:
+            stated = stated or (container.duration or 0) / av.time_base
+        if stated and container.format.name.startswith("matroska"):  # it states the end, and the sound may begin late
+            return stated - max(container.start_time or 0, 0) / av.time_base
+        if stated:
+            return stated
+        try:
+            counted = float(sum(packet.duration or 0 for packet in container.demux(track)) * (track.time_base or 0))
+        except av.FFmpegError:
+            counted = 0.0
+    return counted or decoded_duration(path)
+
+
+def decoded_duration(path: Path) -> float:
+    return sum(block.shape[1] for block in Audio(path).blocks()) / RATE
+
+
+def excerpts(path: Path, starts: Sequence[float], seconds: float) -> np.ndarray:
+    """Mono samples, one excerpt a row. `starts` must rise. Sound that is missing is silence."""
+    rows = np.zeros((len(starts), round(seconds * RATE)), np.float32)
+    if starts and starts[-1] + seconds > _SEEK_FROM:
+        try:
+            with opened(path) as (container, tracks):
+                if len(tracks) == 1:
+                    for row, start in zip(rows, starts, strict=True):
+                        _paste(row, start, *_decode_near(container, tracks[0], start, start + seconds))
+                    return rows
+        except av.FFmpegError:
+            rows[:] = 0  # the file is damaged, or its format cannot seek
+    time = 0.0
+    for block in Audio(path) if starts else ():
+        for row, start in zip(rows, starts, strict=True):
+            _paste(row, start, block, time)
+        time += len(block) / RATE
+        if time >= starts[-1] + seconds:
+            break
+    return rows
+
+
+def _decode_near(
+    container: av.container.InputContainer, track: av.AudioStream, start: float, end: float
+) -> tuple[np.ndarray, float]:
+    """Samples that cover a span, and the time of the first."""
+    origin = (container.start_time or 0) / av.time_base
+    container.seek(int((origin + max(start - _PREROLL, 0)) / (track.time_base or 1)), stream=track)
+    frames = []
+    for frame in container.decode(track):
+        time = (frame.time or 0) - origin
+        if time >= end:
+            break
+        if time + frame.samples / frame.sample_rate > start - _PREROLL:
+            frames.append(frame)
+    if not frames:
+        return np.empty(0, np.float32), start
+    first_time = (frames[0].time or 0) - origin
+    shape = frames[0].sample_rate, frames[0].layout.name
+    resampler, resampled = av.AudioResampler("flt", rate=RATE, frame_size=RATE), []
+    for frame in frames:
+        if (frame.sample_rate, frame.layout.name) == shape:
+            frame.pts = None
+            resampled += resampler.resample(frame)
+    resampled += resampler.resample(None)
+    if not resampled:
+        return np.empty(0, np.float32), start
+    channels = np.vstack([frame.to_ndarray().reshape(frame.samples, -1) for frame in resampled]).T
+    channels = np.nan_to_num(channels, posinf=0, neginf=0)
+    return next(mixed([channels - channels.mean(axis=1, keepdims=True)])), first_time
+
+
+def _paste(row: np.ndarray, row_time: float, samples: np.ndarray, time: float) -> None:
+    offset = round((time - row_time) * RATE)
+    first, last = max(offset, 0), min(offset + len(samples), len(row))
+    if first < last:
+        row[first:last] = samples[first - offset : last - offset]

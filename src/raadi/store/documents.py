@@ -1,0 +1,194 @@
+"""Documents: the layers that each file shows, block by block, with their corrections in force."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from raadi.anchoring import Placement, Span, overlay
+from raadi.errors import NotFoundError, RaadiError
+from raadi.records import Document, Segment, Transcript
+from raadi.store.database import Database
+from raadi.store.segments import decode
+
+_JOINED = "documents JOIN blocks ON blocks.id = block JOIN layers ON layers.id = layer"
+
+
+class Shown(NamedTuple):
+    """A layer as one file shows it."""
+
+    layer: int
+    tier: str | None
+
+
+class Located(NamedTuple):
+    """A segment as users see it, and the producer's words that it stands for."""
+
+    segment: Segment
+    spans: tuple[Span, ...]
+    block: int
+
+
+class Documents:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def show(self, path: str, layers: Sequence[Shown], is_metadata: bool = False) -> None:
+        """Make these a file's text, or its searchable metadata. What it shows already is not indexed again."""
+        database, key = self._database, self._database.key(path)
+        sql = f"SELECT layer, documents.tier, number FROM {_JOINED} WHERE path = ? AND is_metadata = ?"
+        current, wanted = database.rows(sql, key, is_metadata), set(layers)
+        present = {Shown(layer, tier) for layer, tier, _ in current}
+        with database.transaction():
+            stale = ((number,) for layer, tier, number in current if (layer, tier) not in wanted)
+            database.run_many("DELETE FROM documents WHERE number = ?", stale)
+            database.run_many(
+                "INSERT INTO documents (path, block, tier, continues, is_metadata) "
+                "SELECT ?1, id, ?3, id > (SELECT min(id) FROM blocks WHERE layer = ?2), ?4 "
+                "FROM blocks WHERE layer = ?2 ORDER BY id",
+                ((key, *shown, is_metadata) for shown in layers if shown not in present),
+            )
+
+    def renumber(self, blocks: Iterable[int]) -> list[int]:
+        """Mark the documents of these blocks as changed, and return their new numbers."""
+        last, columns = self.last_number(), "path, block, tier, continues, is_metadata"
+        for block in sorted(blocks):
+            self._database.run(
+                f"INSERT INTO documents (position, {columns}) SELECT coalesce(position, number), {columns} "
+                "FROM documents WHERE block = ? ORDER BY 1",
+                block,
+            )
+            self._database.run("DELETE FROM documents WHERE block = ? AND number <= ?", block, last)
+        return list(range(last + 1, self.last_number() + 1))
+
+    # For the index
+
+    def generation(self) -> list[int]:
+        """Differs after any change to the documents, since their numbers are never used twice."""
+        sql = "SELECT (SELECT coalesce(max(number), 0) FROM documents), (SELECT count(*) FROM documents)"
+        return list(self._database.rows(sql)[0])
+
+    def last_number(self) -> int:
+        return self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'documents'") or 0
+
+    def numbers(self, under: Path | None = None, kind: str | None = None) -> list[int]:
+        """In reading order."""
+        where, bounds = self._database.below(under)
+        if kind:
+            where, bounds = f"{where} AND path IN (SELECT path FROM files WHERE kind = ?)", (*bounds, kind)
+        sql = f"SELECT number FROM documents WHERE {where} ORDER BY coalesce(position, number)"
+        return self._database.column(sql, *bounds)
+
+    def numbers_of(self, paths: Iterable[str]) -> list[int]:
+        sql = "SELECT number FROM documents WHERE path = ?"
+        return [number for path in paths for number in self._database.column(sql, self._database.key(path))]
+
+    def read(self, numbers: Iterable[int]) -> Iterator[Document]:
+        sql = "SELECT coalesce(position, number), name, path, cuts, continues, block, layer, documents.tier, segments "
+        for number in numbers:
+            with self._database.transaction("DEFERRED"):
+                rows = self._database.rows(f"{sql} FROM {_JOINED} WHERE number = ?", number)
+                if not rows:
+                    continue
+                position, name, key, cuts, continues, *block = rows[0]
+                segments = self._segments(key, *block)
+            path, times = self._database.path(key), tuple(json.loads(cuts or "[]"))
+            yield Document(number, position, name, path, segments, times, bool(continues))
+
+    # For users
+
+    def count(self) -> int:
+        """A file counts once, unless it holds several named documents."""
+        sql = f"SELECT count(*) FROM (SELECT DISTINCT path, name FROM {_JOINED} WHERE NOT is_metadata)"
+        return self._database.value(sql)
+
+    def names(self, path: Path) -> list[str | None]:
+        """Of the documents in a file."""
+        sql = f"SELECT DISTINCT name FROM {_JOINED} WHERE path = ? AND NOT is_metadata ORDER BY layer"
+        return self._database.column(sql, self._database.key(path))
+
+    def timed_layers(self, path: str) -> list[Shown]:
+        sql = f"SELECT DISTINCT layer, documents.tier FROM {_JOINED} WHERE path = ? AND timed AND NOT is_metadata"
+        return list(map(Shown._make, self._database.rows(f"{sql} ORDER BY 2, 1", self._database.key(path))))
+
+    def end(self, path: str) -> float | None:
+        """The time at which a file's text ends."""
+        sql = f"SELECT max(end) FROM {_JOINED} WHERE path = ? AND NOT is_metadata"
+        return self._database.value(sql, self._database.key(path))
+
+    def language(self, path: str) -> str | None:
+        """That of most of a file's text."""
+        sql = f"SELECT language FROM {_JOINED} WHERE path = ? AND NOT is_metadata GROUP BY language"
+        return self._database.value(f"{sql} ORDER BY sum(length(segments)) DESC", self._database.key(path))
+
+    def text_numbers(self, path: Path, name: str | None = None) -> tuple[list[int], str | None]:
+        """Of a file that holds several documents: the one of that name, or else the first. Also returns the name."""
+        key, source = self._database.key(path), f"FROM {_JOINED} WHERE path = ? AND NOT is_metadata"
+        if name is None:
+            name = self._database.value(f"SELECT name {source} ORDER BY layer LIMIT 1", key)
+        order = "ORDER BY documents.tier IS NOT NULL, layer, block"
+        return self._database.column(f"SELECT number {source} AND name IS ? {order}", key, name), name
+
+    def transcript(self, path: Path, name: str | None = None) -> Transcript:
+        """Timed segments in order of time, and then the others."""
+        with self._database.transaction("DEFERRED"):
+            numbers, found_name = self.text_numbers(path, name)
+            segments = [segment for document in self.read(numbers) for segment in document.segments]
+            sql = "SELECT 1 FROM files WHERE path = ? AND kind = 'recording' AND origin IS NOT NULL"
+            if not numbers and (name or not self._database.rows(sql, self._database.key(path))):
+                raise NotFoundError(f"the archive has no text of {path}")
+        segments.sort(key=lambda segment: (segment.start is None, segment.start or 0))
+        return Transcript(tuple(segments), found_name)
+
+    def near(self, path: Path, seen: Segment) -> list[Located]:
+        """The segments of each block that could hold this one."""
+        key = self._database.key(path)
+        sql = f"SELECT block, layer, documents.tier, segments FROM {_JOINED} WHERE path = ?1 AND NOT is_metadata AND "
+        if seen.correction:
+            rows = self._database.rows(
+                f"{sql} block IN (SELECT block FROM placements WHERE correction = ?2)", key, seen.correction
+            )
+        else:
+            rows = self._database.rows(f"{sql} ?2 BETWEEN start - 1 AND end + 1", key, seen.start)
+        return [
+            Located(replace(segment, layer=layer, tier=tier), spans, block)
+            for block, layer, tier, stored in rows
+            for segment, spans in overlay(self._decode(key, stored), self._placements(block))
+        ]
+
+    def corrected(self) -> list[tuple[str, Segment]]:
+        """Each correction in force once, with a file that shows it: one within reach, if there is any."""
+        rows = self._database.rows(
+            "SELECT correction, path, segment, tier FROM placements JOIN documents USING (block) "
+            "JOIN files USING (path) WHERE segment IS NOT NULL ORDER BY state != 'offline', number"
+        )
+        by_id = {
+            correction: (self._database.path(key), replace(decode(stored)[0], correction=correction, tier=tier))
+            for correction, key, stored, tier in rows
+        }
+        return sorted(by_id.values(), key=lambda pair: (pair[0], pair[1].start))
+
+    def _segments(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> tuple[Segment, ...]:
+        segments = self._decode(key, stored)
+        if segments[0].start is None:
+            return tuple(replace(segment, tier=tier) for segment in segments) if tier else segments
+        if placements := self._placements(block):
+            segments = tuple(segment for segment, _ in overlay(segments, placements))
+        return tuple(replace(segment, layer=layer, tier=tier) for segment in segments)
+
+    def _decode(self, key: bytes, stored: str) -> tuple[Segment, ...]:
+        try:
+            return decode(stored)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise RaadiError(f"the stored text of {self._database.path(key)} is damaged; run `raadi check`") from error
+
+    def _placements(self, block: int) -> list[Placement]:
+        rows = self._database.rows("SELECT correction, spans, segment FROM placements WHERE block = ?", block)
+        return [
+            Placement(
+                tuple(map(Span._make, json.loads(spans))),
+                replace(decode(segment)[0], correction=correction) if segment else None,
+            )
+            for correction, spans, segment in rows
+        ]
