@@ -10,7 +10,7 @@ NEWEST_PYTHON ?= $(shell export PYENV_VERSION=$$(pyenv versions --bare 2>/dev/nu
 OLDEST_PYTHON ?= $(shell system=$$(command -pv python3) && \
 	$$system -c 'import sys; sys.exit(sys.version_info < (3, 11))' && echo $$system || echo $(PYTHON))
 # These run against the installed wheel, and may import only what the test-core extra installs.
-WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http language metadata offline readers server tags transcripts)
+WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http language metadata migration offline readers server tags transcripts)
 
 .PHONY: demo test lint wheel test-newest test-lowest
 

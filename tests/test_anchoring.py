@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 from conftest import spoken
 from hypothesis import given
@@ -53,7 +54,7 @@ def test_a_correction_finds_its_words_in_cues_that_were_cut_differently(place, c
     words = [f"{WORDS[n % 8]}{'xyz'[n // 8]}" for n in range(20)]
     old = with_ids(cues(" ".join(words[n : n + 4]) for n in range(0, 20, 4)), [], 0)
     edges = sorted({0, *cuts, 20})
-    new = with_ids(cues((" ".join(words[a:b]) for a, b in zip(edges, edges[1:], strict=False)), shift), old, len(old))
+    new = with_ids(cues((" ".join(words[a:b]) for a, b in pairwise(edges)), shift), old, len(old))
     assert " ".join(shown(new, *anchored(old, place))).split() == [
         *words[: 4 * place],
         "FIXED",

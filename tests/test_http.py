@@ -26,7 +26,7 @@ def test_the_reply_is_what_the_library_gives(client, archive):
     reply = client.get("/api/search", params={"q": "camel", "k": 1, "method": "keyword"}).json()
     (hit,) = archive.search("camel", method="keyword")
     assert reply["query"] == "camel"
-    assert [(each["path"], each["score"], each["at"]) for each in reply["hits"]] == [(hit.path, hit.score, None)]
+    assert [(shown["path"], shown["score"], shown["at"]) for shown in reply["hits"]] == [(hit.path, hit.score, None)]
     assert {"get", "post"} == client.get("/api/openapi.json").json()["paths"]["/api/search"].keys()
     assert '"\'=1+1 wells"' in client.get("/api/find?q=wells&format=csv").text
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -254,7 +255,7 @@ def test_a_folder_that_cannot_be_read_is_offline_and_the_rest_goes_on(subtitled,
         assert "1.wav: out of reach" in run("check", prefix=prefix).stdout
     finally:
         (folder / "locked").chmod(0o700)
-    assert {os.path.basename(entry.path): entry.state for entry in subtitled.files()} == {
+    assert {Path(entry.path).name: entry.state for entry in subtitled.files()} == {
         "1.wav": "offline", "2.wav": "indexed", "new.txt": "indexed"
     }  # fmt: skip
     assert places(subtitled, "Baardheere") == ["1.wav"]

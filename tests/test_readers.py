@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from raadi import Segment, Transcript, UnreadableError
 from raadi.exports.transcripts import write
 from raadi.readers import read
-from raadi.readers.pairing import Source, discover
+from raadi.readers.discovery import files_in
+from raadi.readers.names import Names
+from raadi.readers.pairing import can_transcribe, companions, media_of, pair
 
 
 def texts(file, content=None):
@@ -168,7 +170,14 @@ def test_discovery_pairs_subtitles_and_skips_litter_and_cycles(folder):
         (folder / name).touch()
     (folder / "loop").symlink_to(folder)
     (folder / "a-link.srt").symlink_to(folder / "lone.srt")
-    talk = Source(folder / "Talk.MP3", (folder / "talk.so.vtt", folder / "talk.srt"))
-    expected = {talk, Source(folder / "b.wav", (folder / "b.wav.srt",)), Source(folder / "lone.srt")}
-    assert set(discover([folder, folder], pytest.fail)) == expected
-    assert discover([folder / "talk.srt"], pytest.fail) == [talk]
+    files = files_in([folder, folder], pytest.fail)
+    recordings = Names(file for file in files if not can_transcribe(file))
+    pairs = pair({file: media_of(file) for file in files if can_transcribe(file)}, recordings)
+    assert {member.path.name: [tape.name for tape in tapes] for member, tapes in pairs.items()} == {
+        "talk.srt": ["Talk.MP3"],
+        "talk.so.vtt": ["Talk.MP3"],
+        "b.wav.srt": ["b.wav"],
+        "lone.srt": [],
+    }
+    assert len(files) == 6
+    assert companions([folder / "talk.srt"]) == [folder / "Talk.MP3", folder / "talk.so.vtt"]

@@ -49,7 +49,7 @@ SAMPLES = {"trs": TRS, "eaf": EAF, "TextGrid": GRID, "ctm": CTM, "xml": OHMS, "j
 
 
 def rows(segments):
-    return [(each.start, each.end, each.speaker, each.tier, each.text) for each in segments]
+    return [(segment.start, segment.end, segment.speaker, segment.tier, segment.text) for segment in segments]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -81,11 +81,13 @@ def test_a_damaged_transcript_is_read_or_refused_but_never_crashes(tmp_path_fact
     file = tmp_path_factory.getbasetemp() / f"damaged.{kind}"
     file.write_text(text, "utf-8")
     try:
-        segments = [segment for each in read(file) for segment in each.segments]
+        segments = [segment for transcript in read(file) for segment in transcript.segments]
     except UnreadableError as error:
         assert "\n" not in str(error)
     else:
-        assert all(each.text and (each.start is None or 0 <= each.start <= each.end < 1e7) for each in segments)
+        assert all(
+            segment.text and (segment.start is None or 0 <= segment.start <= segment.end < 1e7) for segment in segments
+        )
 
 
 @pytest.mark.parametrize(
@@ -100,17 +102,17 @@ def test_a_damaged_transcript_is_read_or_refused_but_never_crashes(tmp_path_fact
     ],
 )
 def test_typed_timecodes_in_the_usual_styles(lines):
-    found = [(each.start, each.speaker, each.text) for each in typed.read(lines)]
+    found = [(segment.start, segment.speaker, segment.text) for segment in typed.read(lines)]
     assert found == [(5, "Amina", "We left at 10:30 that day."), (60, "Cali", "Why?")]
 
 
 @given(st.lists(st.sampled_from(["wells", "dry", "[0:10]", "[1:00]", "(0:30)", "\n", "Amina:"]), max_size=20))
 def test_typed_text_loses_no_word_and_never_runs_backwards(pieces):
     segments = typed.read(" ".join(pieces).split("\n"))
-    assert [w for each in segments for w in each.text.split() if w in ("wells", "dry")] == [
+    assert [w for segment in segments for w in segment.text.split() if w in ("wells", "dry")] == [
         w for w in pieces if w in ("wells", "dry")
     ]
-    times = [time for each in segments for time in (each.start, each.end) if time is not None]
+    times = [time for segment in segments for time in (segment.start, segment.end) if time is not None]
     assert times == sorted(times)
 
 
@@ -130,11 +132,13 @@ def test_what_is_written_is_read_back(tmp_path_factory, cues, kind):
         write(Transcript(tuple(segments)), kind, Path("my tape.wav")), "utf-8-sig" if kind != "eaf" else "utf-8"
     )
     found = read(file)[0].segments
-    assert [each.text for each in found] == [each.text for each in segments]
-    assert [t for each in found for t in (each.start, each.end)] == pytest.approx(
-        [t for each in segments for t in (each.start, each.end)], abs=0.016
+    assert [segment.text for segment in found] == [segment.text for segment in segments]
+    assert [t for segment in found for t in (segment.start, segment.end)] == pytest.approx(
+        [t for segment in segments for t in (segment.start, segment.end)], abs=0.016
     )
-    assert kind == "ctm" or [each.speaker or each.tier for each in found] == [each.speaker for each in segments]
+    assert kind == "ctm" or [segment.speaker or segment.tier for segment in found] == [
+        segment.speaker for segment in segments
+    ]
 
 
 def test_the_fields_own_libraries_open_what_is_written(folder):

@@ -35,6 +35,9 @@ class Placement(NamedTuple):
     segment: Segment | None  # what it shows; None in the later blocks of one that covers several
 
 
+Overlaid = tuple[Segment, tuple[Span, ...] | None]
+
+
 @dataclass(frozen=True)
 class Anchor:
     layer: int | None
@@ -214,16 +217,19 @@ class Words:
         return "".join(self._letters[self._offsets[number] : self._offsets[number + 1]] for number in numbers)
 
 
-def overlay(segments: Sequence[Segment], placements: Sequence[Placement]) -> list[tuple[Segment, tuple[Span, ...]]]:
-    """The segments as users see them, each with the producer's words that it stands for."""
+def overlay(segments: Sequence[Segment], placements: Sequence[Placement]) -> list[Overlaid]:
+    """The segments as users see them, with the producer's words that each stands for: None for all of its own."""
     hidden: dict[int, list[tuple[Span, Placement]]] = {}
     for placement in placements:
         for span in placement.spans:
             hidden.setdefault(span.segment, []).append((span, placement))
-    shown: list[tuple[Segment, tuple[Span, ...]]] = []
+    shown: list[Overlaid] = []
     for segment in segments:
+        if segment.id not in hidden:
+            shown.append((segment, None))
+            continue
         words, at = segment.timed_words, 0
-        for span, placement in sorted(hidden.get(segment.id or 0, ()), key=lambda pair: pair[0]):
+        for span, placement in sorted(hidden[segment.id], key=lambda pair: pair[0]):
             shown += _remainder(segment, words, at, span.first)
             if placement.segment and span == placement.spans[0]:
                 shown.append((replace(placement.segment, id=segment.id), placement.spans))
@@ -236,7 +242,7 @@ def overlay(segments: Sequence[Segment], placements: Sequence[Placement]) -> lis
     return shown
 
 
-def _remainder(segment: Segment, words: list[Word], first: int, end: int) -> list[tuple[Segment, tuple[Span, ...]]]:
+def _remainder(segment: Segment, words: list[Word], first: int, end: int) -> list[Overlaid]:
     if first >= end:
         return []
     if end - first < len(words):

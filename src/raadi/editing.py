@@ -1,12 +1,14 @@
 """Correct a transcript, or take a correction back, without overwriting a change that the user has not seen."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from raadi.alignment import retimed
+from raadi.anchoring import Span
 from raadi.errors import BusyError, NotFoundError, UsageError
-from raadi.ingest.embedding import embed
+from raadi.ingest.embedding import embed_documents
 from raadi.readers.text import tidy
 from raadi.records import Segment
 from raadi.store.catalogue import Catalogue
@@ -15,8 +17,10 @@ from raadi.store.documents import Located
 from raadi.store.index import Effort, Index
 from raadi.store.layers import Layer
 from raadi.store.placements import Text
+from raadi.store.snapshot import Snapshot
 
 MOST_CHARACTERS = 10_000
+_CONTEXT_SEGMENTS = 12
 
 
 class Editor:
@@ -30,9 +34,10 @@ class Editor:
             )
         if len(text) > MOST_CHARACTERS:
             raise UsageError(f"a correction may have at most {MOST_CHARACTERS:,} characters")
-        catalogue, text = self._catalogue, tidy(text)
+        catalogue, text, before = self._catalogue, tidy(text), self._index.snapshot()
         with catalogue.transaction():
             current, spans, block = self._locate(path, seen)
+            spans = spans or (Span(current.id or 0, 0, len(current.timed_words)),)
             layer = catalogue.layers[current.layer or 0]
             by_block = (
                 catalogue.placements.spans(current.correction, layer.id) if current.correction else {block: spans}
@@ -43,11 +48,11 @@ class Editor:
             recording, source = catalogue.sources.origin(layer.source)
             number = catalogue.corrections.add(recording, source, anchor, new, current.correction)
             changed = self._exchange(recording, current.correction, catalogue.corrections[number], layer, words)
-        self._publish(changed)
+        self._publish(before, changed)
         return replace(new, correction=number, tier=current.tier, id=current.id)
 
     def undo(self, path: Path, seen: Segment) -> None:
-        catalogue = self._catalogue
+        catalogue, before = self._catalogue, self._index.snapshot()
         with catalogue.transaction():
             if not seen.correction:
                 self._locate(path, seen)
@@ -64,7 +69,7 @@ class Editor:
                 earlier = catalogue.corrections[correction.replaces] if correction.replaces else None
                 words = self._around(layer, catalogue.placements.spans(correction.id, layer.id))
                 changed = self._exchange(correction.recording, correction.id, earlier, layer, words)
-        self._publish(changed)
+        self._publish(before, changed)
 
     def _locate(self, path: Path, seen: Segment) -> Located:
         def looks(segment: Segment) -> tuple[object, ...]:
@@ -82,9 +87,12 @@ class Editor:
             raise UsageError("several transcripts in this file have that segment; give its `layer` and `id` too")
         return alike[0]
 
-    def _around(self, layer: Layer, blocks: Iterable[int]) -> Text:
-        """With the neighbouring blocks, which an anchor's context may reach into."""
-        return Text(self._catalogue.layers.blocks(layer.id, min(blocks) - 1, max(blocks) + 1))
+    def _around(self, layer: Layer, blocks: Collection[int]) -> Text:
+        """With the nearest segments of the neighbouring blocks, which an anchor's context may reach into."""
+        before, after = min(blocks) - 1, max(blocks) + 1
+        kept = {before: slice(-_CONTEXT_SEGMENTS, None), after: slice(_CONTEXT_SEGMENTS)}
+        numbered = self._catalogue.layers.blocks(layer.id, before, after)
+        return Text((block, segments[kept.get(block, slice(None))]) for block, segments in numbered)
 
     def _exchange(
         self, recording: int, old: int | None, new: Correction | None, layer: Layer, words: Text
@@ -97,8 +105,10 @@ class Editor:
                 return changed
         return placements.renew(recording)
 
-    def _publish(self, documents: list[int]) -> None:
-        self._catalogue.flush()  # it is somebody's work, and cannot be done again
+    def _publish(self, before: Snapshot, documents: list[int]) -> None:
+        with ThreadPoolExecutor(1) as side:  # the embedder runs outside the interpreter, while the shard is built
+            embedding = side.submit(embed_documents, self._catalogue, before, documents)
+            self._index.update(Effort.QUICK)
+            self._catalogue.flush()  # it is somebody's work, and cannot be done again
+            embedding.result()
         self._index.update(Effort.QUICK)
-        if documents:
-            embed(self._catalogue, self._index, only=documents)

@@ -42,7 +42,7 @@ class Segment:
         start, text = self.start or 0.0, " " + self.text
         pace = ((self.end or start) - start) / len(text)
         spans = re.finditer(r"\s*\S{1,40}", text)
-        return [Word(word[0], *(round(start + pace * at, 3) for at in word.span())) for word in spans]
+        return [Word(w[0], round(start + pace * w.start(), 3), round(start + pace * w.end(), 3)) for w in spans]
 
     @classmethod
     def of(cls, words: list[Word], language: str | None = None) -> Self:

@@ -28,6 +28,8 @@ _REACH = 20.0  # seconds around a probe in which its words may be written
 _GRAM = 7  # letters
 _AGREES, _DISAGREES = 0.2, 0.1  # shares of the heard grams that are written
 _SURE, _ENOUGH_HEARD = 0.65, 40  # mean word probability, and letters, from which a probe counts against a text
+# A text in one of these would have been heard if it were said, however unsure the recogniser is of what it heard.
+_WELL_RECOGNISED = {"de", "en", "es", "fr", "it", "nl", "pt", "ru"}
 
 Span = tuple[float, float]
 
@@ -60,27 +62,34 @@ def listen(
     from raadi.speech.windows import windows
 
     words = sorted((word for segment in segments for word in segment.timed_words), key=lambda word: word.start)
+    written_in, latest = Transcript(tuple(segments)).language, max(duration - _PROBE_SECONDS, 0)
     against: list[Transcript] = []
-    latest = max(duration - _PROBE_SECONDS, 0)
     for start in dict.fromkeys(min(max(words[int(share * len(words))].start - 2, 0), latest) for share in _PROBES):
         if not (speech := list(windows(excerpts(tape, [start], _PROBE_SECONDS)))):
             continue
         recogniser = load()
         if language and not knows(recogniser, language):
             break
-        heard = Transcript(tuple(recogniser.recognise(speech, [language] if language else [], timed=False)))
-        grams = _grams(heard.text)
         near = (
             s for s in segments if (s.end or 0) > start - _REACH and (s.start or 0) < start + _PROBE_SECONDS + _REACH
         )
-        by_tier = sorted(near, key=lambda segment: segment.tier or "")
-        shared = len(grams & _grams(" ".join(segment.text for segment in by_tier)))
-        if shared >= max(_AGREES * len(grams), _GRAM):
+        written = _grams(" ".join(segment.text for segment in sorted(near, key=lambda segment: segment.tier or "")))
+        heard = Transcript(tuple(recogniser.recognise(speech, [language] if language else [], timed=False)))
+        grams, is_familiar = _grams(heard.text), written_in in _WELL_RECOGNISED and knows(recogniser, written_in)
+        is_sure = bool(heard.words) and fmean(word.probability for word in heard.words) >= _SURE
+        if _agree(grams, written):
             return Verdict(True, heard.language)
-        is_sure = len(grams) >= _ENOUGH_HEARD and fmean(word.probability for word in heard.words) >= _SURE
-        if is_sure and shared < _DISAGREES * len(grams):
+        if written_in and is_familiar and not is_sure and heard.language != written_in:  # an accent can mislead it
+            retry = Transcript(tuple(recogniser.recognise(speech, [written_in], timed=False)))
+            if _agree(_grams(retry.text), written):
+                return Verdict(True, written_in)
+        if (is_sure or is_familiar) and len(grams) >= _ENOUGH_HEARD and len(grams & written) < _DISAGREES * len(grams):
             against.append(heard)
     return Verdict(False, against[0].language) if against else Verdict(None)
+
+
+def _agree(heard: set[str], written: set[str]) -> bool:
+    return len(heard & written) >= max(_AGREES * len(heard), _GRAM)
 
 
 def _speech_seconds(tape: Path, spans: Sequence[Span]) -> float:

@@ -20,8 +20,13 @@ class Identities:
         self._by_second: dict[int, list[tuple[int, float, Fingerprint]]] = {}
         self._by_inode = {entry.stamp[:3]: entry for entry in entries if entry.stamp and entry.stamp.inode}
 
-    def identify(self, path: Path, stamp: Stamp, earlier: Entry | None) -> tuple[int, float]:
+    def identify(self, path: Path, stamp: Stamp, earlier: Entry | None) -> tuple[int, float | None]:
         """Its recording, which may be a new one, and its duration."""
+        moved = self._by_inode.get(stamp[:3])
+        if (
+            moved and moved.recording and moved.stamp == stamp and moved.path != str(path)
+        ):  # only a folder above it was renamed
+            return moved.recording, self._recordings[moved.recording].duration
         duration = duration_of(path)
         fingerprint = Fingerprint.of(path, duration)
         candidates = self._matching(fingerprint, duration) if fingerprint else []

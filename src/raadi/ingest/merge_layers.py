@@ -44,7 +44,7 @@ class _Merger:
         self.derived: list[Source] = []
 
     def distinct(self, sources: Sequence[Source]) -> list[Source]:
-        """The best fitting first, and then the oldest. Of one transcript in several formats, the one with word times."""
+        """The best fitting first, then the oldest. Of a transcript in several formats, the one with word times."""
         segments = {source.id: self._segments(self._catalogue.layers.of_source(source.id)) for source in sources}
         versions: dict[str, list[Source]] = {}
         for source in sorted(

@@ -1,6 +1,10 @@
 """The stages of `Archive.add`, in order."""
 
-from collections.abc import Collection, Sequence
+import os
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
+from itertools import groupby
 from pathlib import Path
 
 from raadi.ingest.documents import take_document, untied
@@ -18,6 +22,9 @@ from raadi.readers.pairing import companions
 from raadi.records import Progress
 from raadi.store.files import Settings
 from raadi.store.sources import Source
+
+_QUICK_SUFFIXES, _SMALL = (".txt", ".md", ".html", ".srt", ".vtt"), 100_000  # bytes
+_BATCH_SECONDS = 0.05  # for which a correction may have to wait
 
 
 def ingest(
@@ -58,9 +65,7 @@ def ingest(
 
 def _scan(run: IngestRun, scanner: Scanner, files: Sequence[Path]) -> dict[str, None]:
     """Returns those that could be read, in order."""
-    for done, file in enumerate(files):
-        run.on_progress(Progress("Scanning", done, len(files), file.name))
-        scanner.scan(file)
+    _for_each(run, "Scanning", list(map(str, files)), lambda path: scanner.scan(Path(path)))
     found = dict.fromkeys(path for path in map(str, files) if path not in run.report.failed)
     # A recording's transcript may lie outside the folders that were given.
     for entry in list(run.entries.values()):
@@ -118,17 +123,41 @@ def _read(
             elif entry.kind == "document" and entry.media and run.is_present(entry.path):
                 paths += [entry.path] if (entry.recipe or {}).get("names") != untied(entry, ties) else []
     unheard = []
-    for done, path in enumerate(paths):
-        run.on_progress(Progress("Reading", done, len(paths), Path(path).name))
-        if entry_now := run.entries.get(path):
-            with run.attempt(entry_now):
-                if entry_now.kind == "document":
-                    take_document(run, entry_now, untied(entry_now, ties), reader)
-                elif entry_now.kind == "recording" and not tapes.take(path) and run.is_present(path):
-                    unheard.append(path)
-            run.publish()
-    run.on_progress(Progress("Reading", len(paths), len(paths)))
+
+    def read(path: str) -> None:
+        with run.attempt(entry := run.entries[path]):
+            if entry.kind == "document":
+                take_document(run, entry, untied(entry, ties), reader)
+            elif entry.kind == "recording" and not tapes.take(path) and run.is_present(path):
+                unheard.append(path)
+
+    _for_each(run, "Reading", [path for path in paths if path in run.entries], read)
     return unheard
+
+
+def _for_each(run: IngestRun, stage: str, paths: Sequence[str], work: Callable[[str], None]) -> None:
+    """Small text files share a transaction, since a commit costs more than reading one."""
+    done = 0
+    for is_small, group in groupby(paths, _is_small_text):
+        remaining = list(group)[::-1]
+        while remaining:
+            run.on_progress(Progress(stage, done, len(paths), os.path.basename(remaining[-1])))  # noqa: PTH119
+            deadline = time.monotonic() + _BATCH_SECONDS * is_small
+            with run.catalogue.transaction() if is_small else nullcontext():
+                while True:
+                    work(remaining.pop())
+                    done += 1
+                    if not remaining or time.monotonic() >= deadline:
+                        break
+            run.publish()
+    run.on_progress(Progress(stage, done, len(paths)))
+
+
+def _is_small_text(path: str) -> bool:
+    try:
+        return path.lower().endswith(_QUICK_SUFFIXES) and os.path.getsize(path) < _SMALL  # noqa: PTH202
+    except OSError:
+        return False
 
 
 def _finish(run: IngestRun) -> None:

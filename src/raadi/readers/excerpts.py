@@ -12,7 +12,7 @@ from raadi.readers.damage import promised_seconds
 
 _UNINDEXED = {"mp3", "aac", "ac3", "amr"}  # formats whose length FFmpeg estimates from the bitrate
 _PREROLL = 0.5  # seconds decoded before an excerpt, since a codec needs earlier frames to settle
-_SEEK_FROM = 40.0  # seconds; an excerpt that ends sooner is decoded from the start
+_SEEK_FROM = 40.0  # seconds; excerpts that all end sooner are decoded in one go
 
 
 def duration_of(path: Path) -> float:
@@ -39,17 +39,20 @@ def decoded_duration(path: Path) -> float:
 def excerpts(path: Path, starts: Sequence[float], seconds: float) -> np.ndarray:
     """Mono samples, one excerpt a row. `starts` must rise. Sound that is missing is silence."""
     rows = np.zeros((len(starts), round(seconds * RATE)), np.float32)
-    if starts and starts[-1] + seconds > _SEEK_FROM:
-        try:
-            with opened(path) as (container, tracks):
-                if len(tracks) == 1:
-                    for row, start in zip(rows, starts, strict=True):
-                        _paste(row, start, *_decode_near(container, tracks[0], start, start + seconds))
-                    return rows
-        except av.FFmpegError:
-            rows[:] = 0  # the file is damaged, or its format cannot seek
+    if not starts:
+        return rows
+    try:
+        with opened(path) as (container, tracks):
+            if len(tracks) == 1:
+                end = starts[-1] + seconds
+                whole = _decode_near(container, tracks[0], 0, end) if end <= _SEEK_FROM else None
+                for row, start in zip(rows, starts, strict=True):
+                    _paste(row, start, *(whole or _decode_near(container, tracks[0], start, start + seconds)))
+                return rows
+    except av.FFmpegError:
+        rows[:] = 0  # the file is damaged, or its format cannot seek
     time = 0.0
-    for block in Audio(path) if starts else ():
+    for block in Audio(path):
         for row, start in zip(rows, starts, strict=True):
             _paste(row, start, block, time)
         time += len(block) / RATE
@@ -63,7 +66,8 @@ def _decode_near(
 ) -> tuple[np.ndarray, float]:
     """Samples that cover a span, and the time of the first."""
     origin = (container.start_time or 0) / av.time_base
-    container.seek(int((origin + max(start - _PREROLL, 0)) / (track.time_base or 1)), stream=track)
+    if start:
+        container.seek(int((origin + max(start - _PREROLL, 0)) / (track.time_base or 1)), stream=track)
     frames = []
     for frame in container.decode(track):
         time = (frame.time or 0) - origin

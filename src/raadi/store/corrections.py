@@ -1,7 +1,7 @@
 """Users' corrections. Each belongs to a recording, and is anchored to the layer, time and words it was made on."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import NamedTuple
 
 from raadi.anchoring import Anchor, Span
@@ -92,6 +92,6 @@ class Corrections:
         for id, recording, stored_anchor, stored_segment, replaces in self._database.rows(sql, *parameters):
             anchor = json.loads(stored_anchor)
             anchor["spans"] = tuple(map(Span._make, anchor["spans"]))
-            segment = replace(decode(stored_segment)[0], correction=id)
+            segment = decode(stored_segment, correction=id)[0]
             corrections.append(Correction(id, recording, Anchor(**anchor), segment, replaces))
         return corrections

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from raadi.anchoring import Placement, Span, overlay
+from raadi.anchoring import Overlaid, Placement, Span, overlay
 from raadi.errors import NotFoundError, RaadiError
 from raadi.records import Document, Segment, Transcript
 from raadi.store.database import Database
@@ -26,7 +25,7 @@ class Located(NamedTuple):
     """A segment as users see it, and the producer's words that it stands for."""
 
     segment: Segment
-    spans: tuple[Span, ...]
+    spans: tuple[Span, ...] | None  # None for all of its own
     block: int
 
 
@@ -92,7 +91,7 @@ class Documents:
                 if not rows:
                     continue
                 position, name, key, cuts, continues, *block = rows[0]
-                segments = self._segments(key, *block)
+                segments = tuple(segment for segment, _ in self._overlaid(key, *block))
             path, times = self._database.path(key), tuple(json.loads(cuts or "[]"))
             yield Document(number, position, name, path, segments, times, bool(continues))
 
@@ -151,11 +150,7 @@ class Documents:
             )
         else:
             rows = self._database.rows(f"{sql} ?2 BETWEEN start - 1 AND end + 1", key, seen.start)
-        return [
-            Located(replace(segment, layer=layer, tier=tier), spans, block)
-            for block, layer, tier, stored in rows
-            for segment, spans in overlay(self._decode(key, stored), self._placements(block))
-        ]
+        return [Located(*overlaid, row[0]) for row in rows for overlaid in self._overlaid(key, *row)]
 
     def corrected(self) -> list[tuple[str, Segment]]:
         """Each correction in force once, with a file that shows it: one within reach, if there is any."""
@@ -164,31 +159,24 @@ class Documents:
             "JOIN files USING (path) WHERE segment IS NOT NULL ORDER BY state != 'offline', number"
         )
         by_id = {
-            correction: (self._database.path(key), replace(decode(stored)[0], correction=correction, tier=tier))
+            correction: (self._database.path(key), decode(stored, correction=correction, tier=tier)[0])
             for correction, key, stored, tier in rows
         }
         return sorted(by_id.values(), key=lambda pair: (pair[0], pair[1].start))
 
-    def _segments(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> tuple[Segment, ...]:
-        segments = self._decode(key, stored)
-        if segments[0].start is None:
-            return tuple(replace(segment, tier=tier) for segment in segments) if tier else segments
-        if placements := self._placements(block):
-            segments = tuple(segment for segment, _ in overlay(segments, placements))
-        return tuple(replace(segment, layer=layer, tier=tier) for segment in segments)
-
-    def _decode(self, key: bytes, stored: str) -> tuple[Segment, ...]:
+    def _overlaid(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> list[Overlaid]:
         try:
-            return decode(stored)
+            segments = decode(stored, layer=layer, tier=tier)
         except (AttributeError, TypeError, ValueError) as error:
             raise RaadiError(f"the stored text of {self._database.path(key)} is damaged; run `raadi check`") from error
+        return overlay(segments, self._placements(block, layer, tier) if segments[0].start is not None else [])
 
-    def _placements(self, block: int) -> list[Placement]:
+    def _placements(self, block: int, layer: int, tier: str | None) -> list[Placement]:
         rows = self._database.rows("SELECT correction, spans, segment FROM placements WHERE block = ?", block)
         return [
             Placement(
                 tuple(map(Span._make, json.loads(spans))),
-                replace(decode(segment)[0], correction=correction) if segment else None,
+                decode(segment, correction=correction, layer=layer, tier=tier)[0] if segment else None,
             )
             for correction, spans, segment in rows
         ]

@@ -38,7 +38,8 @@ def write(database: Database, folder: Path) -> tuple[dict[str, int], set[str]]:
     with database.transaction("DEFERRED"):
         counts = {table: _write_table(database, table, folder / f"{table}.jsonl") for table in schema.tables(database)}
         named = database.column(
-            "SELECT name FROM sources WHERE producer = 'model' UNION SELECT value FROM folder_settings WHERE name = 'model'"
+            "SELECT name FROM sources WHERE producer = 'model' "
+            "UNION SELECT value FROM folder_settings WHERE name = 'model'"
         )
         for settings in database.column("SELECT settings FROM files UNION SELECT settings FROM recordings"):
             named += filter(None, [json.loads(settings).get("model")])
@@ -52,7 +53,7 @@ def read(catalogue: Catalogue, folder: Path, version: int, counts: Mapping[str, 
         raise UsageError(f"{catalogue.home.folder} is not empty; import into a new archive with --archive DIR")
     database.run("PRAGMA defer_foreign_keys = ON")
     if version < schema.FORMAT:
-        for table in schema.tables(database):
+        for table in reversed(schema.tables(database)):  # each before those that it refers to
             database.run(f"DROP TABLE {table}")
         STEPS[version].create(database)
     for table in schema.tables(database):

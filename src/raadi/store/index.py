@@ -23,8 +23,8 @@ from raadi.store.shard import Shard, ShardBuilder
 from raadi.store.snapshot import Snapshot
 
 _MOST_TOKENS = 4_000_000  # in a shard: bounds the memory and the time of any one step
-_QUICK_TOKENS = 3_000  # that a quick update may index again, to merge shards or drop dead passages
-_QUICK_SHARDS = 40  # beyond so many, even a quick update merges large ones
+# What a quick update may index again, to merge shards or drop dead passages. It doubles with every so many shards.
+_QUICK_TOKENS, _QUICK_SHARDS = 1_500, 16
 _VERIFIED = 64 << 20  # bytes whose checksums are verified on opening: `raadi check` does all
 _FAN = 4  # this many shards of like size become one
 _MOST_DEAD = 0.25  # share of a shard that may be removed passages before it is written afresh
@@ -52,6 +52,7 @@ class Index:
         self._lock = FileLock(self.folder.with_name("raadi-index.lock"))
         self._latest: tuple[object, Snapshot] | None = None
         self._mapped: dict[str, Arrays] = {}  # verified files, which never change
+        self._shards: dict[str, tuple[list[int], Shard]] = {}  # each with the dead documents that it was opened with
 
     def snapshot(self) -> Snapshot:
         """The index now. If a crash left it behind the catalogue, or it is damaged, it is mended first."""
@@ -77,7 +78,7 @@ class Index:
         return self._load(float("inf")) is not None
 
     def close(self) -> None:
-        self._latest, self._mapped = None, {}
+        self._latest, self._mapped, self._shards = None, {}, {}
 
     def update(self, effort: Effort = Effort.FULL, on_progress: OnProgress = quiet) -> None:
         """Index new documents and drop removed ones."""
@@ -102,7 +103,9 @@ class Index:
     def _follow(self, old: Manifest, shards: Sequence[Shard], effort: Effort, on_progress: OnProgress) -> Manifest:
         if old.generation == self._documents.generation() and effort is not Effort.PURGE:
             return Manifest(old.generation, old.shards)
-        most = _QUICK_TOKENS if effort is Effort.QUICK and len(shards) < _QUICK_SHARDS else _MOST_TOKENS
+        most = min(
+            _QUICK_TOKENS << len(shards) // _QUICK_SHARDS if effort is Effort.QUICK else _MOST_TOKENS, _MOST_TOKENS
+        )
         numbers, listings = np.array(self._documents.numbers(), np.int64), list[Listing]()
         for listing, shard in zip(old.shards, shards, strict=True):
             is_dead = ~np.isin(shard.numbers, numbers)
@@ -138,6 +141,7 @@ class Index:
                 if not manifests.is_intact(self.folder / name, whole=budget >= 0):
                     return None
             self._mapped = {name: arrays or map_arrays(self.folder / name) for name, arrays in mapped.items()}
+            self._shards = {name: opened for name, opened in list(self._shards.items()) if name in mapped}
             derived = {role: self._arrays(name) for role, name in manifest.derived.items()}
             return manifest, Snapshot(list(map(self._open, manifest.shards)), derived)
         except OSError:
@@ -147,7 +151,12 @@ class Index:
         return self._mapped.get(name) or self._mapped.setdefault(name, map_arrays(self.folder / name))
 
     def _open(self, listing: Listing) -> Shard:
-        return Shard(Path(listing.file).stem, self._arrays(listing.file), listing.language, self._home, listing.dead)
+        dead, shard = self._shards.get(listing.file, (None, None))
+        if not shard or dead != listing.dead:
+            arrays = self._arrays(listing.file)
+            shard = Shard(Path(listing.file).stem, arrays, listing.language, self._home, listing.dead)
+            self._shards[listing.file] = listing.dead, shard
+        return shard
 
     def _save(self, arrays: Arrays, suffix: str) -> str:
         name = manifests.save(self.folder, arrays, suffix)
@@ -195,6 +204,7 @@ class Index:
     def _sweep(self, manifest: Manifest, must: bool) -> None:
         used = manifest.files
         self._mapped = {name: arrays for name, arrays in list(self._mapped.items()) if name in used}
+        self._shards = {name: opened for name, opened in list(self._shards.items()) if name in used}
         if must:
             self._latest = None
         for file in derived_files(self.folder):

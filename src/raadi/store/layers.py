@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from raadi.anchoring import Anchor
@@ -109,6 +108,6 @@ class Layers:
         sql = "SELECT id, segments FROM blocks WHERE layer = ? AND id BETWEEN ? AND ? ORDER BY id"
         for block, text in self._database.rows(sql, layer, first, last):
             try:
-                yield block, [replace(segment, layer=layer) for segment in decode(text)]
+                yield block, list(decode(text))
             except (AttributeError, TypeError, ValueError) as error:
                 raise RaadiError("a stored text is damaged; run `raadi check`") from error

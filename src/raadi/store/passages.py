@@ -10,7 +10,7 @@ from raadi.language import GENERAL
 from raadi.records import Passage, Segment, Word
 
 _SPOKEN, _WRITTEN = 560, 1600  # characters at most, on average: half a minute of speech, 250 words of text
-_BLOCK = 3000  # characters after which a block ends with the next sentence: about three minutes
+_BLOCK = 2000  # characters after which a block ends with the next sentence: about two minutes
 _SILENCE = 10.0  # seconds that no passage spans
 _SENTENCE_END = re.compile(r"[.?!؟।።。？！][\"”’)]*$")
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.?!؟।።][\"”’)]* |[。？！]", r"[,;:] |[，、]", " ")]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from rapidfuzz.distance import Indel
 
@@ -20,9 +21,11 @@ def encode(segments: Iterable[Segment]) -> str:
     return json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
 
 
-def decode(text: str) -> tuple[Segment, ...]:
+def decode(text: str, **common: Any) -> tuple[Segment, ...]:
+    """`common` sets fields of all of them."""
     return tuple(
-        Segment(**stored | {"words": tuple(map(Word._make, stored.get("words", ())))}) for stored in json.loads(text)
+        Segment(**stored | common | {"words": tuple(map(Word._make, stored.get("words", ())))})
+        for stored in json.loads(text)
     )
 
 

@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 
+from safetensors import SafetensorError
+from safetensors.numpy import load
+
 from raadi import readers
 from raadi.errors import RaadiError, UsageError, about
 from raadi.language import Profile, language_code, profile
@@ -16,7 +19,6 @@ from raadi.speech.lm import arpa
 from raadi.speech.lm.estimation import estimate
 from raadi.speech.lm.ngrams import UNKNOWN, NGrams
 from raadi.speech.lm.units import UNITS, as_roots, tokens_of
-from raadi.store.arrays import map_arrays
 from raadi.store.home import write_file
 
 ORDER, MAX_ORDER = 3, 6
@@ -77,9 +79,9 @@ def model_in(folder: Path) -> NGrams | None:
     if (folder / "lm.arpa").is_file():
         with about(folder / "lm.arpa"):
             return arpa.read(decode(folder / "lm.arpa"))
-    try:
-        return NGrams(map_arrays(folder / BINARY)) if (folder / BINARY).is_file() else None
-    except (KeyError, ValueError) as error:
+    try:  # not mapped into memory: Windows could then not replace the file when the model is trained again
+        return NGrams(load((folder / BINARY).read_bytes())) if (folder / BINARY).is_file() else None
+    except (KeyError, SafetensorError) as error:
         raise RaadiError(f"{folder / BINARY} is damaged") from error
 
 

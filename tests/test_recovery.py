@@ -1,8 +1,9 @@
-"""Nothing is lost: corrections, exports, damage, a full disk and kills."""
+"""Corrections, backups, and recovery from damage, a full disk and kills."""
 
 import csv
 import io
 import json
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -11,14 +12,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from conftest import DROUGHT, HARBOUR, TINY, names, run, sound, srt
+from conftest import DROUGHT, HARBOUR, TINY, names, run, sound, srt, write
 
-from raadi import Archive, BusyError, RaadiError, UsageError
+from raadi import Archive, BusyError, RaadiError, UnreadableError, UsageError
 from raadi.readers import read
 
 
 def segment_with(archive, path, text):
-    return next(each for each in archive.transcript(path).segments if text in each.text)
+    return next(segment for segment in archive.transcript(path).segments if text in segment.text)
 
 
 def test_a_correction_outlives_a_move_a_rebuild_and_a_new_model(archive, folder, tmp_path):
@@ -44,8 +45,8 @@ def test_undoing_goes_back_a_step_at_a_time_and_forgetting_erases(fill, folder):
         archive.correct(path, archive.transcript(path).segments[0], text)
     assert [archive.search(word, method="keyword") for word in ("pelican", "thing")] == [[], []]
     archive.undo(path, archive.transcript(path).segments[0])
-    assert [each.text for each in archive.transcript(path).segments] == ["pelican", "at the same time"]
-    assert [(Path(file).name, each.text) for file, each in archive.corrected()] == [("a.srt", "pelican")]
+    assert [segment.text for segment in archive.transcript(path).segments] == ["pelican", "at the same time"]
+    assert [(Path(file).name, segment.text) for file, segment in archive.corrected()] == [("a.srt", "pelican")]
     archive.remove(path, forget=True)
     assert not [file for file in archive.path.rglob("*") if file.is_file() and b"pelican" in file.read_bytes()]
 
@@ -85,6 +86,29 @@ def test_an_export_imports_into_an_equal_archive_without_the_files(full, folder,
     lines.write_bytes(b"".join(lines.read_bytes().splitlines(True)[:-1]))
     assert "cut short" in run("import", tmp_path / "backup", "--archive", tmp_path / "other", status=1).stderr
     assert json.loads(run("status", "--json", "--archive", tmp_path / "other").stdout)["files"] == 0
+
+
+def test_a_backup_with_a_flipped_bit_or_a_missing_file_is_refused_whole(full, tmp_path):
+    full.add(write(full.home.uploads / "2027-01-01-0123abcd/note.txt", "pelicans"))
+    full.export(backup := tmp_path / "backup")
+    generator = random.Random(0)
+    with Archive(tmp_path / "copy") as copy:
+        for file in sorted(file for file in backup.rglob("*") if file.is_file()):
+            content = file.read_bytes()
+            for at in [None, *generator.sample(range(len(content)), min(len(content), 3))]:
+                if at is None:
+                    file.unlink()
+                else:
+                    file.write_bytes(
+                        content[:at] + bytes([content[at] ^ 1 << generator.randrange(8)]) + content[at + 1 :]
+                    )
+                with pytest.raises(UnreadableError):
+                    copy.restore(backup)
+                assert (copy.files(), copy.home.uploads.exists()) == ([], False)
+            file.write_bytes(content)
+        write(backup / "uploads/.DS_Store", "litter")
+        copy.restore(backup)
+        assert Path(copy.find("pelicans")[0].path).read_text() == "pelicans"
 
 
 def test_transcripts_hits_and_clips_come_out(full, tmp_path):
@@ -141,7 +165,7 @@ def test_a_read_only_archive_is_searched_and_refuses_changes(fill, folder, monke
     monkeypatch.setattr("os.access", lambda *_: False)  # root, as in CI, may write anywhere
     with Archive() as archive:
         assert names(archive.search("camels")) == ["a"]
-        with pytest.raises(RaadiError, match="searched, but not changed"):
+        with pytest.raises(RaadiError, UnreadableError, match="searched, but not changed"):
             archive.correct(folder / "a.srt", archive.transcript(folder / "a.srt").segments[0], "goats")
 
 
