@@ -42,7 +42,7 @@ def test_in_a_folder_of_the_users_it_is_private_and_deletes_only_what_it_made(fo
         client.get(f"/api/files/{client.get('/api/find?q=camels').json()['hits'][0]['file']}/audio")
         assert archive.add(folder).indexed == []
         made = [file for file in set(folder.rglob("*")) - before if file.stat().st_size]
-        assert {file.suffix for file in made} >= {".sqlite", ".sqlite-wal", ".shard", ".wav"}
+        assert {file.suffix for file in made} >= {".sqlite", ".sqlite-shm", ".shard", ".wav"}
         assert {stat.S_IMODE(file.stat().st_mode) for file in made} == {0o600}
     run("remove", "talk.wma", "--forget", "--archive", ".", cwd=folder)
     run("rebuild", "--archive", ".", cwd=folder)

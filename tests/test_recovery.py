@@ -165,7 +165,7 @@ def test_a_read_only_archive_is_searched_and_refuses_changes(fill, folder, monke
     monkeypatch.setattr("os.access", lambda *_: False)  # root, as in CI, may write anywhere
     with Archive() as archive:
         assert names(archive.search("camels")) == ["a"]
-        with pytest.raises(RaadiError, UnreadableError, match="searched, but not changed"):
+        with pytest.raises(RaadiError, match="searched, but not changed"):
             archive.correct(folder / "a.srt", archive.transcript(folder / "a.srt").segments[0], "goats")
 
 
