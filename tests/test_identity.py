@@ -9,6 +9,7 @@ import pytest
 from conftest import (
     DROUGHT,
     HARBOUR,
+    HARBOUR_CUES,
     TINY,
     correct,
     places,
@@ -259,3 +260,30 @@ def test_a_folder_that_cannot_be_read_is_offline_and_the_rest_goes_on(subtitled,
         "1.wav": "offline", "2.wav": "indexed", "new.txt": "indexed"
     }  # fmt: skip
     assert places(subtitled, "Baardheere") == ["1.wav"]
+
+
+def test_forgetting_a_typed_transcript_erases_its_corrections_and_its_name(archive, folder):
+    shutil.copy(HARBOUR, folder / "news.opus")
+    write(folder / "news.txt", "\n\n".join(f"Hodan: {text}" for *_, text in HARBOUR_CUES))
+    archive.add(folder, model=TINY, language="en", embeddings=False)
+    correct(archive, folder / "news.opus", "March", "Ramadan")
+    archive.remove(folder / "news.txt", forget=True)
+    assert [traces(archive.path, word) for word in ("Ramadan", "Hodan", "news.txt")] == [[], [], []]
+    assert (places(archive, "March"), archive.files()[0].origin) == (["news.opus"], TINY)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_forgetting_a_transcript_erases_the_copy_that_it_took_over_from(subtitled, folder, tmp_path, is_edited):
+    copy = shutil.copytree(folder, tmp_path / "drive")
+    subtitled.add(copy)
+    subtitled.remove(folder)
+    if is_edited:
+        write(copy / "1.srt", srt(*CUES[:2]))
+        subtitled.add(copy)
+    subtitled.remove(copy / "1.srt", forget=True)
+    assert traces(subtitled.path, "Baardheere") == traces(subtitled.path, "dawn") == []
+
+
+def test_forgetting_a_tape_erases_the_name_of_its_transcript(subtitled, folder):
+    subtitled.remove(folder / "2.wav", forget=True)
+    assert traces(subtitled.path, "2.srt") == []

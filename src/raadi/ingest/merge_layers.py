@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from raadi import models
 from raadi.alignment import align
 from raadi.anchoring import letters
 from raadi.readers.transcripts import in_order
@@ -32,6 +33,13 @@ def merge_layers(catalogue: Catalogue, path: str) -> None:
         catalogue.documents.show(path, merger.shown)
         for recording in {source.recording for source in tied if source.recording}:
             catalogue.placements.renew(recording)
+
+
+def origin_of(sources: Sequence[Source]) -> str | None:
+    """The names of the files and the model that a recording's text comes from."""
+    names = [Path(source.path).name for source in sources if source.path and source.fit != "copy"]
+    names += [models.name_in(source.name) for source in sources if source.producer == "model"]
+    return ", ".join(names) or None
 
 
 class _Merger:

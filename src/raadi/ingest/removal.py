@@ -1,11 +1,11 @@
 """Take files out of the archive, and forget them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from raadi.concepts.derived_indexes import embedded
-from raadi.ingest.merge_layers import merge_layers
+from raadi.ingest.merge_layers import merge_layers, origin_of
 from raadi.ingest.metadata import merge_metadata
 from raadi.ingest.run import log
 from raadi.store import erasure
@@ -23,7 +23,7 @@ def remove(catalogue: Catalogue, index: Index, roots: Sequence[Path], forget: bo
         counts = [sum(entry.kind != "transcript" for entry in at_root) or len(at_root) for at_root in found]
         _remove_files(catalogue, list(entries.values()))
         if forget:
-            remembered, kept = erasure.forget(catalogue.database, roots)
+            remembered, kept = erasure.forget(catalogue, roots)
             counts = [count or earlier for count, earlier in zip(counts, remembered, strict=True)]
             for recording in {entry.recording for entry in entries.values() if entry.recording}.intersection(kept):
                 for copy in catalogue.files.of_recording(recording)[:1]:
@@ -45,18 +45,22 @@ def _remove_files(catalogue: Catalogue, entries: Sequence[Entry]) -> None:
     bereft = {path for source in read for path in sources.users(source.id)} - paths
     for path in paths:
         catalogue.files.remove(path)
-    for tape in filter(None, map(catalogue.files.get, bereft)):  # recordings that lose a transcript
-        tied = sources.tied_to(tape.path)
-        remaining = [source for source in tied if source.path not in paths]
-        if not any(source.fit == "whole" or source.producer == "model" for source in remaining):
-            remaining += [source for source in sources.of_recording(tape.recording or 0, "model") if source.finished][
-                :1
-            ]
-        sources.tie(tape.path, remaining)
-        merge_layers(catalogue, tape.path)
-        catalogue.metadata.drop_tags(
-            tape.path, {name for source in tied if source.path in paths for name in source.fields}
-        )
-        has_text = any(source.fit == "whole" or source.producer == "model" for source in remaining)
-        catalogue.files.put(replace(tape, state=tape.state if has_text else "waiting", recipe={}))
+    for tape in filter(None, map(catalogue.files.get, bereft)):
+        _untie(catalogue, tape, paths)
     catalogue.files.remove_unused_transcripts()
+
+
+def _untie(catalogue: Catalogue, tape: Entry, removed: Collection[str]) -> None:
+    """A recording that loses a transcript shows its other texts, or what a model once heard on it."""
+    tied = catalogue.sources.tied_to(tape.path)
+    remaining = [source for source in tied if source.path not in removed]
+    has_text = any(source.fit == "whole" or source.producer == "model" for source in remaining)
+    if not has_text:
+        heard = [source for source in catalogue.sources.of_recording(tape.recording or 0, "model") if source.finished]
+        remaining, has_text = remaining + heard[:1], bool(heard)
+    catalogue.sources.tie(tape.path, remaining)
+    merge_layers(catalogue, tape.path)
+    tags = {name for source in tied if source.path in removed for name in source.fields}
+    catalogue.metadata.drop_tags(tape.path, tags)
+    state = tape.state if has_text else "waiting"
+    catalogue.files.put(replace(tape, state=state, origin=origin_of(remaining), recipe={}))

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from raadi import models
-from raadi.ingest.merge_layers import merge_layers
+from raadi.ingest.merge_layers import merge_layers, origin_of
 from raadi.ingest.metadata import read_tags
 from raadi.ingest.run import IngestRun, log
 from raadi.ingest.scan import Scanner
@@ -126,17 +125,13 @@ class Tapes:
         self, entry: Entry, recipe: dict[str, Any], texts: list[Source], heard: Source | None, is_done: bool
     ) -> None:
         run, layers = self._run, self._catalogue.layers
-        origins = [Path(source.path or "").name for source in texts if source.fit != "copy"]
         main = heard or next((source for source in texts if source.fit == "whole"), None) or next(iter(texts), None)
         spoken = sorted(layers.of_source(main.id) if main else [], key=lambda layer: layer.kind != "transcript")
-        note = None
-        if heard:
-            origins.append(models.name_in(heard.name))
-            note = heard.note or (None if spoken else "no speech was heard")
+        note = (heard.note or (None if spoken else "no speech was heard")) if heard else None
         duration = heard.progress if heard else entry.duration or self._catalogue.documents.end(entry.path)
         state = ("indexed" if run.is_present(entry.path) else "offline") if is_done else "waiting"
-        facts = {"language": spoken[0].language if spoken else None, "origin": ", ".join(origins) or None}
-        run.save(entry, state=state, recipe=recipe, duration=duration, note=note, **facts)
+        language, origin = spoken[0].language if spoken else None, origin_of([*texts, heard] if heard else texts)
+        run.save(entry, state=state, recipe=recipe, duration=duration, note=note, language=language, origin=origin)
         if is_done:
             run.report.indexed.append(entry.path)
             if note:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from raadi.errors import BusyError
+from raadi.store.catalogue import Catalogue
 from raadi.store.database import Database
 
 _IN_USE = (
@@ -12,19 +13,20 @@ _IN_USE = (
 )
 
 
-def forget(database: Database, roots: Sequence[Path]) -> tuple[list[int], list[int]]:
+def forget(catalogue: Catalogue, roots: Sequence[Path]) -> tuple[list[int], list[int]]:
     """After the files at these roots have been removed.
 
     Returns how many files were remembered at each, and the recordings that stay because a copy elsewhere uses them.
     """
-    counts, recordings = [], set[int | None]()
+    database, counts, recordings = catalogue.database, [], set[int | None]()
     for root in roots:
         where, bounds = database.below(root)
         counts.append(database.value(f"SELECT count(DISTINCT path) FROM links WHERE {where}", *bounds))
         for table in ("links", "sources"):
             recordings.update(database.column(f"SELECT recording FROM {table} WHERE {where}", *bounds))
         for source in database.column(f"SELECT id FROM sources WHERE {where}", *bounds):
-            _forget_source(database, source)
+            for version in (*_former_copies(database, source), source):
+                _forget_source(catalogue, version)
         for table in ("links", "sheet_rows", "folder_settings"):
             database.run(f"DELETE FROM {table} WHERE {where}", *bounds)
     kept = []
@@ -32,19 +34,50 @@ def forget(database: Database, roots: Sequence[Path]) -> tuple[list[int], list[i
         if database.rows(_IN_USE, recording):
             kept.append(recording)
         else:
-            database.run("DELETE FROM recordings WHERE id = ?", recording)
+            _forget_recording(database, recording)
     return counts, kept
 
 
-def _forget_source(database: Database, source: int) -> None:
-    """With the corrections of its words, except those in force on a copy of it."""
+def _forget_recording(database: Database, recording: int) -> None:
+    """With the names of the transcripts that left the archive with it."""
+    database.run(
+        "DELETE FROM links WHERE recording IS NULL AND path IN (SELECT path FROM sources WHERE recording = ?) "
+        "AND NOT EXISTS (SELECT 1 FROM files WHERE path = links.path)",
+        recording,
+    )
+    database.run("DELETE FROM recordings WHERE id = ?", recording)
+
+
+def _former_copies(database: Database, source: int) -> list[int]:
+    """Copies of a transcript that have left the archive, and whose words were kept for their corrections."""
+    rows = database.rows(
+        "SELECT copy.id, copy.digest = source.digest, copy.path, source.path FROM sources AS source "
+        "JOIN sources AS copy USING (recording, producer, name) WHERE source.id = ? AND producer = 'file' "
+        "AND NOT EXISTS (SELECT 1 FROM ties WHERE ties.source = copy.id)",
+        source,
+    )
+    return [
+        copy
+        for copy, has_same_bytes, copy_key, key in rows
+        if has_same_bytes or (copy_key and Path(database.path(copy_key)).name == Path(database.path(key)).name)
+    ]
+
+
+def _forget_source(catalogue: Catalogue, source: int) -> None:
+    """With the corrections of its words, except those in force on another transcript that has the same words."""
+    database = catalogue.database
     database.run("DELETE FROM sources WHERE id = ?", source)
-    in_force = "SELECT 1 FROM placements JOIN documents USING (block) WHERE correction = corrections.id"
+    in_force = (
+        "SELECT 1 FROM placements JOIN documents USING (block) JOIN blocks ON blocks.id = block "
+        "JOIN layers ON layers.id = layer WHERE correction = corrections.id AND NOT by_machine"
+    )
     for correction in database.column(
         f"SELECT id FROM corrections WHERE source = ? AND NOT EXISTS ({in_force})", source
     ):
         database.run("UPDATE corrections SET replaces = NULL WHERE replaces = ?", correction)
+        blocks = database.column("SELECT block FROM placements WHERE correction = ?", correction)
         database.run("DELETE FROM corrections WHERE id = ?", correction)
+        catalogue.documents.renumber(blocks)  # it may have been in force on a recogniser's words
 
 
 def scrub(database: Database) -> None:
