@@ -287,3 +287,39 @@ def test_forgetting_a_transcript_erases_the_copy_that_it_took_over_from(subtitle
 def test_forgetting_a_tape_erases_the_name_of_its_transcript(subtitled, folder):
     subtitled.remove(folder / "2.wav", forget=True)
     assert traces(subtitled.path, "2.srt") == []
+
+
+def titles(archive):
+    return {Path(path).name: fields["title"] for path, fields in archive.metadata().items()}
+
+
+@pytest.fixture
+def swapped(subtitled, folder):
+    """Only the tapes have changed their names, and not their subtitles or their rows."""
+    write(folder / "list.csv", "file,title,region\n1.wav,Wells,Gedo\n2.wav,Boats,Gedo\n")
+    subtitled.add(folder)
+    swap(folder / "1.wav", folder / "2.wav")
+    subtitled.add(folder)
+    return subtitled
+
+
+def test_subtitles_and_rows_stay_with_their_sound_in_a_copy_of_their_folder(swapped, folder, tmp_path):
+    swapped.add(copy := shutil.copytree(folder, tmp_path / "drive"))
+    swapped.remove(folder)
+    swapped.add(copy)
+    assert [places(swapped, word) for word in ("Baardheere", "dawn", "tuna")] == [["2.wav"], ["2.wav"], ["1.wav"]]
+    assert titles(swapped) == {"2.wav": "Wells", "1.wav": "Boats"}
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "file,title,region,date\n1.wav,Wells,Bay,1974\n2.wav,Boats,Gedo,1975\n",
+        "file,title,region\n2.wav,Wells,Gedo\n1.wav,Boats,Gedo\n",
+    ],
+    ids=["other cells", "the new names"],
+)
+def test_a_row_stays_with_its_sound_when_it_is_edited(swapped, folder, edited):
+    write(folder / "list.csv", edited)
+    swapped.add(folder)
+    assert titles(swapped) == {"2.wav": "Wells", "1.wav": "Boats"}

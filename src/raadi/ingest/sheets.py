@@ -1,7 +1,7 @@
 """Match the rows of metadata sheets to files. A row stays with its recording when that changes its name."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from raadi.language.profile import described
 from raadi.readers import metadata
 from raadi.readers.names import Names
 from raadi.store.files import Entry
-from raadi.store.metadata import SheetRow
+from raadi.store.metadata import Fields, SheetRow
 
 _NAMED = 20  # rows that one message names
 
@@ -67,7 +67,7 @@ def _read(run: IngestRun, sheet: Entry, is_found: bool, is_named: bool) -> list[
 
 class _Matcher:
     def __init__(self, run: IngestRun, ties: Ties, earlier: Sequence[SheetRow]) -> None:
-        self._run = run
+        self._run, self._ties = run, ties
         self._names = Names(Path(entry.path) for entry in run.entries.values() if entry.kind != "sheet")
         self._tapes_of, self._files_of = dict[Path, list[Path]](), dict[int | None, list[str]]()
         for member, tapes in ties.tapes.items():
@@ -75,12 +75,14 @@ class _Matcher:
         for entry in run.entries.values():
             if entry.kind == "recording":
                 self._files_of.setdefault(entry.recording, []).append(entry.path)
-        self._earlier, self._by_sheet = dict[tuple[str, str], list[SheetRow]](), dict[str, list[SheetRow]]()
+        self._by_sheet, self._by_digest = dict[str, list[SheetRow]](), dict[str | None, list[str]]()
+        self._strays: dict[str, list[SheetRow]] = {}  # rows of sheets that have gone, and may have moved
         for row in earlier:
             self._by_sheet.setdefault(row.sheet, []).append(row)
-            # A sheet that has gone may have moved here. One that is still there keeps its rows to itself.
-            sheet = row.sheet if row.sheet in run.entries else ""
-            self._earlier.setdefault((sheet, _identity(row.name, row.fields)), []).append(row)
+            if row.sheet not in run.entries:
+                self._strays.setdefault(_identity(row.name, row.fields), []).append(row)
+        for sheet in self._by_sheet.keys() & run.entries.keys():
+            self._by_digest.setdefault(run.entries[sheet].digest, []).append(sheet)
 
     def stored(self, sheet: Entry) -> list[metadata.Row]:
         rows = {row.line: metadata.Row(row.line, row.name, row.fields) for row in self._by_sheet.get(sheet.path, ())}
@@ -88,9 +90,10 @@ class _Matcher:
 
     def match(self, sheet: Entry, rows: Sequence[metadata.Row], report: bool) -> None:
         matched, missing, kept = list[SheetRow](), list[str](), list[str]()
+        history = _History(self._by_sheet.get(sheet.path) or self._copied_rows(sheet))
         for line, name, fields in rows:
-            identity = _identity(name, fields)
-            earlier = self._earlier.get((sheet.path, identity)) or self._earlier.get(("", identity), [])
+            unchanged = history.unchanged(name, fields) or self._strays.get(_identity(name, fields), [])
+            earlier = unchanged or history.edited(name, fields)
             paths = list(self._named(name, Path(sheet.path).parent))
             sounds = {row.recording for row in earlier if row.recording and row.recording in self._files_of}
             if sounds and sounds.isdisjoint(self._run.entries[path].recording for path in paths):
@@ -100,7 +103,7 @@ class _Matcher:
                 missing.append(
                     f"line {line} ('{name}'{', though other folders have that name' * self._names.knows(name)})"
                 )
-            written = earlier[0].written if earlier else sheet.stamp.modified if sheet.stamp else 0
+            written = unchanged[0].written if unchanged else sheet.stamp.modified if sheet.stamp else 0
             for path in dict.fromkeys(paths):
                 entry = self._run.entries[path]
                 recording = entry.recording if entry.kind == "recording" else None
@@ -110,10 +113,18 @@ class _Matcher:
         if missing and report:
             self._run.report_unmatched(sheet.path, f"no file matches {_listed(missing)}")
         if kept and report:
-            advice = "To go by the names, remove the sheet and index it again"
             log.warning(
-                "%s: %s stays with its recording, which has another name now. %s", sheet.path, _listed(kept), advice
+                "%s: rows stay with their recordings, which have other names now: %s. "
+                "To go by the names, remove the sheet and index it again",
+                sheet.path,
+                _listed(kept),
             )
+
+    def _copied_rows(self, sheet: Entry) -> list[SheetRow]:
+        """For a new copy of a sheet, the original's rows whose recordings were copied with it."""
+        originals = self._by_digest.get(sheet.digest, []) if sheet.recipe is None else []
+        rows = (row for original in originals for row in self._by_sheet[original])
+        return [row for row in rows if self._ties.is_copied_with(row.sheet, sheet.path, row.recording)]
 
     def _named(self, name: str, folder: Path) -> Iterator[str]:
         """A row that names a transcript describes its recording."""
@@ -122,7 +133,29 @@ class _Matcher:
             yield from map(str, self._tapes_of.get(file, ()) if is_part_of_tape else [file])
 
 
-def _identity(name: str, fields: dict[str, str]) -> str:
+class _History:
+    """A sheet's rows as they were last matched."""
+
+    def __init__(self, rows: Iterable[SheetRow]) -> None:
+        self._by_name, self._names_of = dict[str, list[SheetRow]](), dict[str, set[str]]()
+        for row in rows:
+            self._by_name.setdefault(row.name, []).append(row)
+            for value in row.fields.values():
+                self._names_of.setdefault(value, set()).add(row.name)
+
+    def unchanged(self, name: str, fields: Fields) -> list[SheetRow]:
+        return [row for row in self._by_name.get(name, ()) if row.fields == fields]
+
+    def edited(self, name: str, fields: Fields) -> list[SheetRow]:
+        """The rows of this name, if the new one has at least half of the values that set them apart from others."""
+        return [row for row in self._by_name.get(name, ()) if self._resembles(row, fields)]
+
+    def _resembles(self, row: SheetRow, fields: Fields) -> bool:
+        distinctive = {value for value in row.fields.values() if len(self._names_of[value]) == 1}
+        return bool(distinctive) and 2 * len(distinctive.intersection(fields.values())) >= len(distinctive)
+
+
+def _identity(name: str, fields: Fields) -> str:
     return json.dumps([name, fields], sort_keys=True)
 
 

@@ -1,6 +1,8 @@
 """Which transcripts each recording's file takes. Names and links decide, unless a tape has changed its name since."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from raadi.ingest.lineage import is_revision
@@ -25,7 +27,7 @@ class Ties:
         for source in run.catalogue.sources.tied_transcripts():
             if source.recording in self._files_of and source.finished:
                 earlier.setdefault(Member(Path(source.path or ""), source.name), []).append(source)
-        for member, sources in earlier.items():
+        for member, sources in (earlier | self._copies(earlier)).items():
             if member in self.tapes:
                 self._keep_with_sound(member, sources, is_found=str(member.path) in found)
 
@@ -42,9 +44,35 @@ class Ties:
     def recordings(self, member: Member) -> set[int | None]:
         return {self._run.entries[str(tape)].recording for tape in self.tapes.get(member, ())}
 
+    def is_copied_with(self, original: str, copy: str, recording: int | None) -> bool:
+        """Whether a recording lies by the copy of a transcript or a sheet just as it lies by the original."""
+        tapes = self._files_of.get(recording, [])
+        is_elsewhere = Path(original).parent != Path(copy).parent
+        return is_elsewhere and not _seen_from(original, tapes).isdisjoint(_seen_from(copy, tapes))
+
+    def _is_misnamed(self, member: Member, sources: Iterable[Source]) -> bool:
+        """Whether its name leads to none of the sounds that it was tied to."""
+        return self.recordings(member).isdisjoint(source.recording for source in sources)
+
+    def _copies(self, earlier: Mapping[Member, list[Source]]) -> dict[Member, list[Source]]:
+        """New copies of misnamed transcripts, made together with their tapes, and the sources of their originals."""
+        originals: dict[tuple[str | None, str, str], list[Source]] = {}
+        for member, sources in earlier.items():
+            for source in sources if self._is_misnamed(member, sources) else ():
+                originals.setdefault((source.digest, member.path.name, member.name), []).append(source)
+        copies = {}
+        for member in self.tapes.keys() - earlier.keys():
+            if (entry := self._run.entries[str(member.path)]).recipe is None:
+                copies[member] = [
+                    source
+                    for source in originals.get((entry.digest, member.path.name, member.name), ())
+                    if self.is_copied_with(source.path or "", entry.path, source.recording)
+                ]
+        return copies
+
     def _keep_with_sound(self, member: Member, sources: list[Source], is_found: bool) -> None:
         named = self.tapes[member]
-        if not self.recordings(member).isdisjoint(source.recording for source in sources):
+        if not self._is_misnamed(member, sources):
             return
         digest = self._run.entries[str(member.path)].digest
         kept = [
@@ -54,7 +82,8 @@ class Ties:
             and (source.digest == digest or is_revision(self._run.catalogue, source, member))
         ]
         if kept:
-            self.tapes[member] = [tape for source in kept for tape in self._files_of[source.recording]]
+            tapes = (tape for source in kept for tape in self._files_of[source.recording])
+            self.tapes[member] = list(dict.fromkeys(tapes))
         if kept and named and is_found:
             log.warning(
                 "%s: it stays with %s, whose sound it was tied to. To give it to %s, remove it and index it again",
@@ -62,3 +91,12 @@ class Ties:
                 self.tapes[member][0].name,
                 named[0].name,
             )
+
+
+def _seen_from(file: str, tapes: Iterable[Path]) -> set[str]:
+    """Their paths, relative to a file's folder."""
+    relative = set()
+    for tape in tapes:
+        with suppress(ValueError):  # on another drive of Windows
+            relative.add(os.path.relpath(tape, Path(file).parent))
+    return relative
