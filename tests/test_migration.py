@@ -128,3 +128,10 @@ def test_a_backup_of_format_1_that_lacks_an_upload_is_refused(old, tmp_path):
     shutil.rmtree(old / "backup/uploads")
     assert "note.txt is missing" in run("import", old / "backup", status=1).stderr
     assert json.loads(run("status", "--json").stdout)["files"] == 0
+
+
+def test_a_row_follows_a_tape_that_is_renamed_before_the_first_run(old):
+    with Archive(old / "archive") as archive:
+        storm = (old / "files/harbour.opus").rename(old / "files/storm.opus")
+        archive.add(old / "files", transcripts_only=True, embeddings=False)
+        assert archive.metadata()[str(storm)]["title"] == "The storm"

@@ -234,13 +234,18 @@ class _Migration:
         for key, stored in self._database.rows("SELECT * FROM old_sheets"):
             sheet = catalogue.files.get(self._path(key))
             if sheet:
+                written = sheet.stamp.modified if sheet.stamp else 0
                 rows = [
-                    SheetRow(sheet.path, line, name, fields, sheet.stamp.modified if sheet.stamp else 0, path, None)
+                    SheetRow(sheet.path, line, name, fields, written, path, self._sound_at(path))
                     for line, name, fields in json.loads(stored)
                     for path, merged in by_stem.get(_stem(name), ())
                     if all(value in merged.get(field, "") for field, value in fields.items())
                 ]
                 catalogue.metadata.set_sheet_rows(sheet.path, rows)
+
+    def _sound_at(self, path: str) -> int | None:
+        entry = self._catalogue.files.get(path)
+        return entry.recording if entry and entry.kind == "recording" else None
 
     def corrections(self) -> None:
         catalogue, latest, recordings = self._catalogue, dict[object, int](), set[int]()
