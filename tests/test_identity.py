@@ -323,3 +323,11 @@ def test_a_row_stays_with_its_sound_when_it_is_edited(swapped, folder, edited):
     write(folder / "list.csv", edited)
     swapped.add(folder)
     assert titles(swapped) == {"2.wav": "Wells", "1.wav": "Boats"}
+
+
+def test_a_watched_tape_that_moves_never_leaves_the_archive(subtitled, folder):
+    reports = subtitled.watch(folder, settle=0.2, embeddings=False)
+    next(reports)
+    (folder / "1.wav").rename(folder / "wells.wav")
+    next(reports)
+    assert places(subtitled, "Baardheere") == ["wells.wav"]

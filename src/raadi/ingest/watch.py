@@ -17,7 +17,9 @@ def watch(roots: Sequence[Path], add: Callable[[Collection[Path]], Report], sett
     indexed = None
     while True:
         began = time.monotonic()
-        since = {state: since.get(state, began) for state in _states(roots)}
+        # A file that was only moved has settled already. Waiting would drop it from the archive meanwhile.
+        by_content = {state[1:]: first for state, first in since.items()}
+        since = {state: since.get(state, by_content.get(state[1:], began)) for state in _states(roots)}
         walk = time.monotonic() - began
         settled = {state for state, first in since.items() if began - first >= settle}
         if settled != indexed and (settled or not since):
