@@ -25,7 +25,7 @@ from conftest import (
 )
 from fastapi.testclient import TestClient
 
-from raadi import Archive
+from raadi import Archive, models
 from raadi.readers.audio import RATE
 from raadi.readers.excerpts import duration_of
 from raadi.readers.fingerprint import Fingerprint
@@ -331,3 +331,11 @@ def test_a_watched_tape_that_moves_never_leaves_the_archive(subtitled, folder):
     (folder / "1.wav").rename(folder / "wells.wav")
     next(reports)
     assert places(subtitled, "Baardheere") == ["wells.wav"]
+
+
+def test_a_tape_stays_indexed_when_the_folder_of_its_model_has_gone(archive, folder, tmp_path):
+    model = shutil.copytree(models.SHIPPED / "somali", tmp_path / "mine")
+    path = shutil.copy(HARBOUR, folder / "news.opus")
+    archive.add(folder, model=model, embeddings=False)
+    shutil.rmtree(model)
+    assert archive.add(folder, embeddings=False).unchanged == [str(path)]

@@ -15,7 +15,7 @@ from raadi.errors import UnreadableError, describe
 from raadi.ingest.embedding import embed
 from raadi.language import AUTO
 from raadi.models.known import BY_LANGUAGE
-from raadi.readers.discovery import is_file
+from raadi.readers.discovery import is_file, is_folder
 from raadi.records import OnProgress
 from raadi.store.catalogue import Catalogue
 from raadi.store.files import FILE_LANGUAGE, Entry
@@ -81,6 +81,10 @@ class IngestRun:
     def model(self, entry: Entry) -> str | None:
         """The identity of the recogniser that a recording must have, or None if any will do."""
         name = entry.settings.get("model") or BY_LANGUAGE.get(self.language(entry) or "")
+        if name and entry.recording and Path(name).is_absolute() and not is_folder(Path(name)):
+            # A trained model's folder has gone. What it heard is still good.
+            heard = (source.name for source in self.catalogue.sources.of_recording(entry.recording, "model"))
+            return next((identity for identity in heard if models.name_in(identity) == name), name)
         return name and models.identity(name)
 
     @contextmanager
