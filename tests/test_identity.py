@@ -339,3 +339,21 @@ def test_a_tape_stays_indexed_when_the_folder_of_its_model_has_gone(archive, fol
     archive.add(folder, model=model, embeddings=False)
     shutil.rmtree(model)
     assert archive.add(folder, embeddings=False).unchanged == [str(path)]
+
+
+def test_a_damaged_tape_is_reported_though_its_subtitles_are_searchable(subtitled, folder, caplog):
+    write(folder / "1.wav", "")
+    write(folder / "3.mp3", "junk" * 99)
+    write(folder / "3.srt", srt((1, 3, "Nobody came.")))
+    subtitled.add(folder)
+    assert "1.wav: it cannot be played: the file is empty" in caplog.text
+    assert [bool(entry.note) for entry in subtitled.files()] == [True, False, True]
+    assert (places(subtitled, "Baardheere"), subtitled.add(folder).indexed) == (["1.wav"], [])
+
+
+def test_damaged_subtitles_are_reported_until_they_are_mended(subtitled, folder):
+    write(folder / "1.srt", "")
+    for _ in range(2):
+        assert subtitled.add(folder).failed == {str(folder / "1.srt"): "the file is empty"}
+    write(folder / "1.srt", srt(*CUES))
+    assert (subtitled.add(folder).failed, places(subtitled, "Baardheere")) == ({}, ["1.wav"])

@@ -1,10 +1,10 @@
 """Give files their metadata, from themselves and from sheets, and make it searchable."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from raadi.errors import UnreadableError
 from raadi.ingest.run import log
@@ -19,15 +19,22 @@ from raadi.store.metadata import Fields, SheetRow
 from raadi.store.sources import Source
 
 
-def read_tags(path: str, transcripts: Iterable[Source]) -> tuple[Fields, tuple[Segment, ...]]:
+class Tags(NamedTuple):
+    fields: Fields
+    markers: tuple[Segment, ...]
+    damage: str | None  # why the file cannot be played; with a transcript it is searchable all the same
+
+
+def read_tags(path: str, transcripts: Iterable[Source]) -> Tags:
     """A recording's own fields with those of its transcripts, and its markers."""
     from raadi.readers import tags
 
-    tagged = Transcript(())
-    with suppress(UnreadableError):  # a recording that has a transcript is searchable though it cannot be played
-        tagged = tags.read(Path(path))
+    try:
+        tagged, damage = tags.read(Path(path)), None
+    except UnreadableError as error:
+        tagged, damage = Transcript(()), f"it cannot be played: {error}"
     fields = dict(tagged.fields) | {name: value for source in transcripts for name, value in source.fields.items()}
-    return iso_dates(path, fields), tagged.segments
+    return Tags(iso_dates(path, fields), tagged.segments, damage)
 
 
 def iso_dates(path: str, fields: Fields) -> Fields:

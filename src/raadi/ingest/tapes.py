@@ -30,7 +30,7 @@ class Tapes:
         run, sources = self._run, self._catalogue.sources
         entry = run.entries[path]
         recipe, tied = self._recipe(entry), sources.tied_to(path)
-        is_same = recipe == entry.recipe and not any(map(self._reader.needs_listening, tied))
+        is_same = recipe == entry.recipe and not self._has_unfinished_transcript(entry, tied)
         if is_same and entry.state in ("indexed", "offline"):
             if run.is_present(path):
                 run.save(entry, state="indexed")
@@ -49,16 +49,16 @@ class Tapes:
             run.save(run.entries[path], settings=entry.settings)
             return run.entries[path].recording != entry.recording and self.take(path)
 
-        tags = None if is_same else read_tags(path, texts) if run.is_present(path) else None
+        tags = read_tags(path, texts) if not is_same and run.is_present(path) else None
         with self._catalogue.transaction():
             if tags:
-                self._catalogue.metadata.set_tags(path, *tags)
+                self._catalogue.metadata.set_tags(path, tags.fields, tags.markers)
             if heard and is_done:
                 latest = sources.of_recording(entry.recording or 0, "model")[0]
                 heard = heard if heard == latest else sources.put(replace(heard, used=latest.used + 1))
             sources.tie(path, [*texts, *filter(None, [heard])])
             merge_layers(self._catalogue, path)
-            self._record(run.entries[path], recipe, texts, heard, is_done)
+            self._record(run.entries[path], recipe, texts, heard, is_done, tags.damage if tags else None)
         return is_done
 
     def recognition(self, entry: Entry) -> Source | None:
@@ -71,6 +71,13 @@ class Tapes:
             ):
                 return source
         return None
+
+    def _has_unfinished_transcript(self, entry: Entry, tied: list[Source]) -> bool:
+        """One that could not be read is tried, and reported, in every run."""
+        if any(self._run.entries[str(member.path)].state == "failed" for member in self._members(entry)):
+            return True
+        is_unchecked = any(map(self._reader.needs_listening, tied))
+        return is_unchecked and bool(self._catalogue.recordings[entry.recording or 0].duration)
 
     def _is_in(self, source: Source, language: str | None) -> bool:
         """Whether the language that is given now was detected then."""
@@ -122,12 +129,18 @@ class Tapes:
         return recipe
 
     def _record(
-        self, entry: Entry, recipe: dict[str, Any], texts: list[Source], heard: Source | None, is_done: bool
+        self,
+        entry: Entry,
+        recipe: dict[str, Any],
+        texts: list[Source],
+        heard: Source | None,
+        is_done: bool,
+        damage: str | None,
     ) -> None:
         run, layers = self._run, self._catalogue.layers
         main = heard or next((source for source in texts if source.fit == "whole"), None) or next(iter(texts), None)
         spoken = sorted(layers.of_source(main.id) if main else [], key=lambda layer: layer.kind != "transcript")
-        note = (heard.note or (None if spoken else "no speech was heard")) if heard else None
+        note = (heard.note or (None if spoken else "no speech was heard")) if heard else damage
         duration = heard.progress if heard else entry.duration or self._catalogue.documents.end(entry.path)
         state = ("indexed" if run.is_present(entry.path) else "offline") if is_done else "waiting"
         language, origin = spoken[0].language if spoken else None, origin_of([*texts, heard] if heard else texts)

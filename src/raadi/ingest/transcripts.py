@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from raadi.speech.recogniser import Recogniser
 
 _EXPLANATIONS = {
-    "part": "it leaves out speech of %s, which is recognised too",
-    "translation": "it is taken as a translation of %s, which is recognised too",
+    "part": "it leaves out speech of %s, and is taken as the transcript of a part",
+    "translation": "it is taken as a translation of %s",
     "notes": "it does not fit the length or the speech of %s, and is kept as notes",
 }
 
