@@ -357,3 +357,11 @@ def test_damaged_subtitles_are_reported_until_they_are_mended(subtitled, folder)
         assert subtitled.add(folder).failed == {str(folder / "1.srt"): "the file is empty"}
     write(folder / "1.srt", srt(*CUES))
     assert (subtitled.add(folder).failed, places(subtitled, "Baardheere")) == ({}, ["1.wav"])
+
+
+def test_a_tape_that_is_out_of_reach_plays_from_its_copy(subtitled, folder, tmp_path):
+    subtitled.add(copy := shutil.copytree(folder, tmp_path / "drive"))
+    shutil.rmtree(folder)
+    (link,) = subtitled.links([str(folder / "2.wav")]).values()
+    with TestClient(create_app(subtitled), "http://localhost") as client:
+        assert client.get(f"/api/files/{link}/audio").content == (copy / "2.wav").read_bytes()

@@ -97,6 +97,9 @@ def audio(archive: Opened, entry: Named, convert: bool = False) -> Response:
     """Its sound in a form that browsers play and seek exactly. Ranges are served. `convert` forces plain WAV."""
     if entry.kind != "recording":
         raise NotFoundError("that file is no recording")
+    if entry.recording and not is_file(entry.path):  # a copy on another drive has the same sound
+        copies = (file for file in archive.files() if file.kind == "recording" and file.recording == entry.recording)
+        entry = next((copy for copy in copies if is_file(copy.path)), entry)
     path, kind = playable(_present(entry), archive.home.cache, convert or bool(entry.note))
     return FileResponse(path, media_type=kind)
 
