@@ -365,3 +365,12 @@ def test_a_tape_that_is_out_of_reach_plays_from_its_copy(subtitled, folder, tmp_
     (link,) = subtitled.links([str(folder / "2.wav")]).values()
     with TestClient(create_app(subtitled), "http://localhost") as client:
         assert client.get(f"/api/files/{link}/audio").content == (copy / "2.wav").read_bytes()
+
+
+def test_forgetting_a_deleted_tape_names_the_copy_that_keeps_its_words(subtitled, folder, caplog):
+    write_audio(folder / "2.flac", sound(folder / "2.wav"), codec="flac")
+    subtitled.add(folder)
+    (folder / "2.wav").unlink()
+    subtitled.add(folder)
+    subtitled.remove([folder / "2.wav", folder / "1.srt"], forget=True)
+    assert caplog.messages == [f"{folder / '2.flac'} is a copy of a forgotten file, and keeps its words; forget it too"]

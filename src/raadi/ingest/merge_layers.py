@@ -39,7 +39,7 @@ def origin_of(sources: Sequence[Source]) -> str | None:
     """The names of the files and the model that a recording's text comes from."""
     names = [Path(source.path).name for source in sources if source.path and source.fit != "copy"]
     names += [models.name_in(source.name) for source in sources if source.producer == "model"]
-    return ", ".join(names) or None
+    return ", ".join(dict.fromkeys(names)) or None
 
 
 class _Merger:

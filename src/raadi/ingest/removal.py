@@ -25,7 +25,7 @@ def remove(catalogue: Catalogue, index: Index, roots: Sequence[Path], forget: bo
         if forget:
             remembered, kept = erasure.forget(catalogue, roots)
             counts = [count or earlier for count, earlier in zip(counts, remembered, strict=True)]
-            for recording in {entry.recording for entry in entries.values() if entry.recording}.intersection(kept):
+            for recording in kept:
                 for copy in catalogue.files.of_recording(recording)[:1]:
                     log.warning("%s is a copy of a forgotten file, and keeps its words; forget it too", copy.path)
         merge_metadata(catalogue)

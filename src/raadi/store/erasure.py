@@ -16,25 +16,25 @@ _IN_USE = (
 def forget(catalogue: Catalogue, roots: Sequence[Path]) -> tuple[list[int], list[int]]:
     """After the files at these roots have been removed.
 
-    Returns how many files were remembered at each, and the recordings that stay because a copy elsewhere uses them.
+    Returns how many files were remembered at each, and those of their recordings that stay for a copy elsewhere.
     """
-    database, counts, recordings = catalogue.database, [], set[int | None]()
+    database, counts, held, described = catalogue.database, [], set[int | None](), set[int | None]()
     for root in roots:
         where, bounds = database.below(root)
         counts.append(database.value(f"SELECT count(DISTINCT path) FROM links WHERE {where}", *bounds))
-        for table in ("links", "sources"):
-            recordings.update(database.column(f"SELECT recording FROM {table} WHERE {where}", *bounds))
+        held.update(database.column(f"SELECT recording FROM links WHERE {where}", *bounds))
+        described.update(database.column(f"SELECT recording FROM sources WHERE {where}", *bounds))
         for source in database.column(f"SELECT id FROM sources WHERE {where}", *bounds):
             for version in (*_former_copies(database, source), source):
                 _forget_source(catalogue, version)
         for table in ("links", "sheet_rows", "folder_settings"):
             database.run(f"DELETE FROM {table} WHERE {where}", *bounds)
     kept = []
-    for recording in filter(None, recordings):
-        if database.rows(_IN_USE, recording):
-            kept.append(recording)
-        else:
+    for recording in filter(None, held | described):
+        if not database.rows(_IN_USE, recording):
             _forget_recording(database, recording)
+        elif recording in held:
+            kept.append(recording)
     return counts, kept
 
 
