@@ -15,7 +15,7 @@ from raadi import Archive, Segment, Transcript, models, readers
 from raadi.exports.transcripts import write
 from raadi.ingest import fit
 from raadi.language import identify
-from raadi.models.known import DEFAULT_RECOGNISER
+from raadi.models.known import LANGUAGE_IDENTIFIER
 from raadi.readers.audio import RATE
 from raadi.readers.excerpts import duration_of
 from raadi.readers.fingerprint import LENGTH_TOLERANCE, Fingerprint
@@ -92,7 +92,7 @@ def transcribed_tapes(options, scratch):
 def transcripts(options):
     """The verdict on a tape's own transcript, on the next tape's, and on an English one, each stretched to fit."""
     (scratch := fresh(options.work / "transcripts")).mkdir(parents=True)
-    recogniser, rows = load(models.fetch(DEFAULT_RECOGNISER)), []
+    recogniser, rows = load(models.fetch(LANGUAGE_IDENTIFIER)), []
 
     def is_accepted(tape, transcribed):
         (file, duration, _), scale = tape, tape[1] / transcribed[1]

@@ -19,7 +19,6 @@ import psutil
 from raadi import Archive
 from raadi.evaluation.collection import Collection
 from raadi.machine import cores
-from raadi.models.known import DEFAULT_RECOGNISER
 from raadi.readers.audio import RATE, Audio
 
 RAADI = [sys.executable, "-m", "raadi"]
@@ -31,7 +30,7 @@ def arguments(description):
     parser.add_argument("data", type=Path, help="the folder of test data; see docs/benchmarks.md")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="kept between runs")
     parser.add_argument("--plots", type=Path, default=Path("build/plots"))
-    parser.add_argument("--model", default=DEFAULT_RECOGNISER)
+    parser.add_argument("--model", default="whisper-base", help="the one that faster-whisper can run too")
     return parser
 
 
@@ -51,6 +50,14 @@ def table(header, rows):
 def read_tsv(file):
     with file.open(encoding="utf-8") as stream:
         return list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def readings(options):
+    """Each file of speech/english with its text."""
+    texts = {}
+    for row in read_tsv(options.data / "speech/english/reference.tsv"):
+        texts.setdefault(options.data / "speech/english" / row["path"], []).append(row["text"])
+    return {file: " ".join(sentences) for file, sentences in texts.items()}
 
 
 def rare_places(options):

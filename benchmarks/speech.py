@@ -1,4 +1,4 @@
-"""Recognition against faster-whisper, on the same model and cores: speed, errors and memory."""
+"""Whisper against faster-whisper, on the same model and cores: speed, errors and memory."""
 
 import json
 import sys
@@ -14,6 +14,7 @@ from common import (
     parts,
     rare_places,
     read_tsv,
+    readings,
     samples,
     table,
     word_error_rate,
@@ -33,14 +34,6 @@ for file in sys.argv[3:]:
     segments, _ = BatchedInferencePipeline(model).transcribe(file, beam_size=1, word_timestamps=True)
     print(json.dumps({"text": "".join(segment.text for segment in segments)}))
 """
-
-
-def readings(options):
-    """Each file of speech/english with its text."""
-    texts = {}
-    for row in read_tsv(options.data / "speech/english/reference.tsv"):
-        texts.setdefault(options.data / "speech/english" / row["path"], []).append(row["text"])
-    return {file: " ".join(sentences) for file, sentences in texts.items()}
 
 
 def compare(options, title, texts, indexings=()):

@@ -83,7 +83,7 @@ def test_hiss_and_hum_are_not_speech():
 def test_recording_stops_at_a_pause_or_when_nobody_speaks(speech):
     tape = np.concatenate([silence(2), speech[: 4 * RATE], silence(5), speech])
     assert 6 < len(until_pause(np.array_split(tape, 100))) / RATE < 7.6
-    assert len(until_pause([silence(60)])) / RATE == pytest.approx(8, abs=0.3)
+    assert len(until_pause(np.array_split(silence(60), 240))) / RATE == pytest.approx(8, abs=0.3)
 
 
 def onset(samples, after):

@@ -27,7 +27,7 @@ from test_server import TestClient, create_app, outcome, upload
 with Archive() as archive, TestClient(create_app(archive), "http://localhost") as client:
     upload(client, HARBOUR.name, HARBOUR.read_bytes())
     assert outcome(client) == "done"
-    assert client.get("/api/search?q=lighthouse").json()["hits"]
+    assert client.get("/api/search?q=market").json()["hits"]
 """
 
 

@@ -29,7 +29,7 @@ def site(tmp_path_factory):
     (files / "long.txt").write_text("Nothing of note happened on that day.\n\n" * 300 + "Then a flamingo came.")
     (files / "list.csv").write_text("file,title,date\ndrought.opus,The long dry season,1974-08-02\n")
     with Archive(root / "archive") as archive:
-        assert not archive.add(files).failed
+        assert not archive.add(files, model="whisper-base").failed
         with served(archive.path) as url:
             yield url, archive, files
 
@@ -193,11 +193,11 @@ def test_an_empty_archive_invites_files_and_names_each_failure(page, folder, tmp
         expect(page.locator(".job").first).to_contain_text("broken.pdf: it is not a PDF")
         expect(page.locator(".job").first).to_contain_text("tool.exe: raadi does not read .exe files")
         dropped = page.evaluate_handle("""() => { const data = new DataTransfer();
-            data.items.add(new File(["A lighthouse for pelicans."], "note.txt")); return data }""")
+            data.items.add(new File(["A market for pelicans."], "note.txt")); return data }""")
         page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
         expect(page.locator(".job").first).to_contain_text("note.txtDone")
         page.get_by_role("link", name="Search").click()
-        ask(page, "lighthouse")
+        ask(page, "market")
         expect(page.locator(".source h2")).to_have_text(["note.txt", "harbour.opus"])
         page.close()  # before the server stops, which the page would report
     assert not list(tmp_path.glob("archive/uploads/*/long.wav"))

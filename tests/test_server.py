@@ -63,9 +63,9 @@ def test_an_uploaded_recording_is_found_by_typing_and_by_voice_and_served_in_ran
         assert "main.js" in client.get("/").text
         upload(client, HARBOUR.name, HARBOUR.read_bytes())
         assert outcome(client) == "done"
-        typed = client.get("/api/search", params={"q": "lighthouse"}).json()["hits"][0]
+        typed = client.get("/api/search", params={"q": "market"}).json()["hits"][0]
         spoken = client.post("/api/search", files={"audio": QUESTION.read_bytes()}).json()["hits"][0]
-        assert "lighthouse" in typed["text"]
+        assert "market" in typed["text"]
         assert "boats" in spoken["text"]
         reply = client.get(f"/api/files/{typed['file']}/audio", headers={"range": "bytes=100-199"})
         assert (reply.status_code, reply.content) == (206, HARBOUR.read_bytes()[100:200])

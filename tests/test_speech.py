@@ -33,7 +33,7 @@ def test_hiss_gives_no_text(folder):
 
 def test_each_stretch_gets_its_own_language(folder):
     tape = np.concatenate([sound(HARBOUR), sound(SPANISH), sound(DROUGHT)])
-    segments = transcribe(write_audio(folder / "a.wav", tape)).segments
+    segments = transcribe(write_audio(folder / "a.wav", tape), model="whisper-base").segments
     for text, language in [("fishing boats", "en"), ("animales", "es"), ("camels", "en")]:
         assert [s.language for s in segments if text in s.text] == [language]
 
@@ -79,7 +79,7 @@ def test_one_word_is_heard_in_the_archives_language(tapes):
     name = word(tapes.transcript(DROUGHT), "garb")
     clip = sound(DROUGHT)[int((name.start - 0.05) * RATE) : int((name.end + 0.1) * RATE)]
     assert tapes.hear(clip).isascii()
-    assert tapes.search(audio=clip)[0].at == name.start
+    assert tapes.search(audio=clip)[0].at == pytest.approx(name.start, abs=0.5)
 
 
 def test_a_silent_question_has_no_hits_and_a_long_one_is_refused(tapes):

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from raadi import status
+from raadi import status, vocabulary
 from raadi.concepts import thesaurus
 from raadi.concepts.derived_indexes import derive
 from raadi.errors import NotFoundError, RaadiError, UsageError, about
@@ -160,6 +160,12 @@ class Archive:
             _absolute(paths), language, name, transcripts_only, embeddings, cluster, growing, on_progress
         )
 
+    def retranscribe(
+        self, under: PathLike | None = None, *, cluster: str | None = None, on_progress: OnProgress = quiet
+    ) -> "Report":
+        """Give the default model the files that `status` lists as improvable. Corrections are kept."""
+        return self._writer.retranscribe(None if under is None else absolute(under), cluster, on_progress)
+
     def watch(self, paths: Paths, *, settle: float = 5.0, **options: Any) -> Iterator["Report"]:
         """Index files as they arrive, once unchanged for `settle` seconds, without end. The options are `add`'s."""
         from raadi.ingest.watch import watch
@@ -197,7 +203,18 @@ class Archive:
         """The corrections that are kept but not in force."""
         return self._catalogue.corrections.unplaced()
 
-    # Thesauri
+    # Vocabulary and thesauri
+
+    def vocabulary(self) -> list[str]:
+        """All that the recogniser expects: the words that were listed, and the names that the archive has gathered."""
+        return list(vocabulary.gather(self._catalogue))
+
+    def add_vocabulary(self, phrases: str | Iterable[str]) -> None:
+        """For later transcripts and spoken questions."""
+        vocabulary.add(self._catalogue, [phrases] if isinstance(phrases, str) else phrases)
+
+    def remove_vocabulary(self, phrases: str | Iterable[str]) -> None:
+        vocabulary.remove(self._catalogue, [phrases] if isinstance(phrases, str) else phrases)
 
     def thesauri(self) -> dict[str, int]:
         """Their names, and how many concepts each has."""

@@ -58,6 +58,7 @@ class Transcript:
     name: str | None = None  # set when a file holds many documents, as a corpus does
     media: tuple[str, ...] = ()  # how its file names the recording
     fields: tuple[tuple[str, str], ...] = ()  # title, date and the like, from its file
+    gaps: tuple[tuple[float, float], ...] = ()  # speech that a recogniser gave no words for
 
     @property
     def text(self) -> str:

@@ -1,5 +1,6 @@
 """Searching an archive: from a question and filters to hits with their metadata."""
 
+import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from raadi.retrieval.similar import passage_at, passage_named, similar
 from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Index
+from raadi.store.snapshot import Snapshot
+from raadi.vocabulary import gather
 
 if TYPE_CHECKING:
     from raadi.speech.question import Voice
@@ -35,6 +38,7 @@ class Options(Filters, total=False):
 class Searcher:
     def __init__(self, catalogue: Catalogue, index: Index) -> None:
         self._catalogue, self._index = catalogue, index
+        self._gathered: tuple[object, tuple[str, ...]] = None, ()
 
     def ranking(
         self,
@@ -98,9 +102,16 @@ class Searcher:
 
         snapshot = self._index.snapshot()
         # The model that heard the tapes will mishear a name in the same way.
-        names = models.for_questions(self._catalogue.sources.models(), snapshot.languages)
-        recognisers = (load(models.fetch(name, on_progress)) for name in names)
+        names = models.for_questions(self._catalogue.sources.models(), snapshot.languages, on_progress)
+        recognisers = (load(models.fetch(name, on_progress), vocabulary=self._vocabulary(snapshot)) for name in names)
         return select_hypothesis(snapshot, hypotheses(audio, recognisers, list(snapshot.languages)))
+
+    def _vocabulary(self, snapshot: Snapshot) -> tuple[str, ...]:
+        """Gathered again only when the index, or the user's own list, has changed."""
+        key = weakref.ref(snapshot), self._catalogue.vocabulary.all()
+        if self._gathered[0] != key:
+            self._gathered = key, gather(self._catalogue)
+        return self._gathered[1]
 
     def _with_metadata(self, found: Collection[Hit]) -> list[Hit]:
         fields = self._catalogue.metadata.merged(hit.path for hit in found)

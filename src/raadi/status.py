@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from raadi.concepts.derived_indexes import unembedded
+from raadi.models.known import OUTCLASSED
 from raadi.store.catalogue import Catalogue
 from raadi.store.schema import FORMAT
 from raadi.store.snapshot import Snapshot
@@ -23,6 +24,7 @@ def status(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Any]:
         "hours": round(sum(entry.duration or 0 for entry in entries if entry.state != "waiting") / 3600, 3),
         "languages": snapshot.languages,
         **{state: states[state] for state in ("indexed", "waiting", "failed", "offline")},
+        "improvable": catalogue.sources.heard_by(OUTCLASSED),
         "unplaced": [correction.as_json() for correction in catalogue.corrections.unplaced()],
     }
 

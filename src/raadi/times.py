@@ -1,6 +1,7 @@
 """Format and parse times such as 1:02:05."""
 
 import re
+from collections.abc import Sequence
 
 from raadi.errors import UsageError
 
@@ -8,6 +9,12 @@ from raadi.errors import UsageError
 def clock(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def listed(what: str, spans: Sequence[Sequence[float]]) -> str | None:
+    """A message that names the first ten spans, or None if there are none."""
+    times = ", ".join(f"{clock(start)}–{clock(end)}" for start, end in spans[:10])
+    return f"{what} {times}{' and later' if len(spans) > 10 else ''}" if spans else None
 
 
 def seconds(time: str) -> float:

@@ -11,6 +11,7 @@ from raadi.ingest.removal import remove
 from raadi.ingest.run import IngestRun, Report
 from raadi.language import language_code
 from raadi.locks import exclusive
+from raadi.models.known import DEFAULT, OUTCLASSED
 from raadi.records import OnProgress
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Effort, Index
@@ -40,6 +41,11 @@ class Writer:
         with self.lock():
             run = IngestRun(self._catalogue, self._index, on_progress, embeddings, transcripts_only)
             return ingest(run, roots, given, growing, cluster)
+
+    def retranscribe(self, under: Path | None, cluster: str | None, on_progress: OnProgress) -> Report:
+        paths = map(Path, self._catalogue.sources.heard_by(OUTCLASSED))
+        roots = [path for path in paths if not under or path.is_relative_to(under)]
+        return self.add(roots, None, DEFAULT, False, True, cluster, (), on_progress)
 
     def remove(self, roots: Sequence[Path], forget: bool) -> list[int]:
         with self.lock():

@@ -19,6 +19,7 @@ from raadi.cli import (
     status,
     train,
     transcribe,
+    vocabulary,
 )
 from raadi.cli.console import Messages, say
 from raadi.errors import RaadiError, UsageError, describe
@@ -46,6 +47,7 @@ for command in (
     train.train,
     status.status,
     status.list_,
+    index.retranscribe,
     index.remove,
     index.rebuild,
     backup.export,
@@ -54,6 +56,7 @@ for command in (
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(concepts.thesaurus, name="thesaurus")
+app.add_typer(vocabulary.app, name="vocabulary")
 app.add_typer(models.app, name="models")
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from raadi.ingest.run import Report
 
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="Folders and files.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Recognise on a Dask cluster.")]
 
 
 def index(
@@ -23,7 +24,7 @@ def index(
     no_embeddings: Annotated[bool, Option("--no-embeddings", help="Leave sentence vectors for later.")] = False,
     fast: Annotated[bool, Option("--fast", help=f"Short for --model {FAST_RECOGNISER}.")] = False,
     watch: Annotated[bool, Option("--watch", help="Go on, and take up files as they arrive.")] = False,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Recognise on a Dask cluster.")] = None,
+    cluster: Cluster = None,
     archive: ArchiveDir = None,
 ) -> None:
     """Index new and changed recordings and documents.
@@ -43,6 +44,21 @@ def index(
             for report in opened.watch(paths, on_progress=on_progress, **options):
                 _summarise(report)
         report = opened.add(paths, on_progress=on_progress, **options)
+    _summarise(report)
+    raise Exit(1 if report.failed else 0)
+
+
+def retranscribe(
+    under: Annotated[str | None, Argument(metavar="[PATH]", help="Only files in this folder.")] = None,
+    cluster: Cluster = None,
+    archive: ArchiveDir = None,
+) -> None:
+    """Transcribe again, with the default model, what a weaker one has transcribed. Corrections are kept.
+
+    Example: raadi retranscribe tapes/1974
+    """
+    with resumable(), open_archive(archive) as opened, progress() as on_progress:
+        report = opened.retranscribe(under, cluster=cluster, on_progress=on_progress)
     _summarise(report)
     raise Exit(1 if report.failed else 0)
 

@@ -21,10 +21,15 @@ def status(json: Json = False, archive: ArchiveDir = None) -> None:
         return
     facts["languages"] = ", ".join(facts["languages"]) or "none"
     unplaced, facts["unplaced"] = facts["unplaced"], len(facts["unplaced"])
+    improvable, facts["improvable"] = facts["improvable"], len(facts["improvable"])
     for name, value in facts.items():
         print(f"{name:<11}{plain(str(value))}")
     for correction in unplaced:
         print(plain(f"  {unplaced_line(correction)}"))
+    if improvable:
+        names = ", ".join(map(short, improvable[:3])) + (f" and {len(improvable) - 3:,} more" if improvable[3:] else "")
+        say(f"The default model makes fewer errors than the one that heard {names}.")
+        say("`raadi retranscribe` uses it, and keeps corrections.")
     if not facts["files"]:
         say("The archive is empty; fill it with `raadi index FOLDER`.")
 

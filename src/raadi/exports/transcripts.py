@@ -41,7 +41,7 @@ def _json(transcript: Transcript, recording: Path) -> str:
         }
         for number, segment in enumerate(transcript.segments)
     ]
-    whole = {"language": transcript.language, "text": transcript.text, "segments": segments}
+    whole = {"language": transcript.language, "text": transcript.text, "segments": segments, "gaps": transcript.gaps}
     return json.dumps(whole, ensure_ascii=False) + "\n"
 
 

@@ -38,7 +38,8 @@ def merge_layers(catalogue: Catalogue, path: str) -> None:
 def origin_of(sources: Sequence[Source]) -> str | None:
     """The names of the files and the model that a recording's text comes from."""
     names = [Path(source.path).name for source in sources if source.path and source.fit != "copy"]
-    names += [models.name_in(source.name) for source in sources if source.producer == "model"]
+    for source in sources:
+        names += source.models or [models.name_in(source.name)] if source.producer == "model" else []
     return ", ".join(dict.fromkeys(names)) or None
 
 

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from raadi import models
 from raadi.ingest.lineage import Lineage
-from raadi.ingest.run import IngestRun, digest_of
+from raadi.ingest.run import IngestRun, digest_of, log
 from raadi.ingest.tapes import Tapes
-from raadi.models.known import DEFAULT_RECOGNISER
 from raadi.readers.fingerprint import LENGTH_TOLERANCE
 from raadi.readers.transcripts import in_order
 from raadi.records import Progress
@@ -18,6 +18,8 @@ from raadi.speech.transcription import Job, Part
 from raadi.store.files import Entry, Stamp
 from raadi.store.layers import drafts
 from raadi.store.sources import Source
+from raadi.times import listed
+from raadi.vocabulary import gather
 
 _EMBED_EVERY = 300.0  # seconds: a run of days should not put meaning off to its end
 
@@ -38,13 +40,15 @@ class Recognition:
         self._edited_copies: list[str] = []  # files that turn out to hold another sound than their twin
         self._due: dict[Path, float] = {}  # seconds still to hear, so that progress can tell the time left
         self._heard = self._total = 0.0
+        self._vocabulary = gather(run.catalogue)
+        self._default = cache(lambda language: models.available_default(language, run.on_progress))
 
     def recognise(self, paths: Sequence[str], cluster: str | None) -> None:
         embedded = time.monotonic()
         while paths:
             self._due = {Path(path): self._run.entries[path].duration or 0 for path in paths}
             self._total = self._heard + sum(self._due.values())
-            for part in transcription.run(self._jobs(paths), cluster):
+            for part in transcription.run(self._jobs(paths), cluster, self._run.on_progress):
                 self._keep(part)
                 if part.last and time.monotonic() - embedded > _EMBED_EVERY:
                     self._run.embed()
@@ -72,14 +76,13 @@ class Recognition:
             if source and work.source.id == source.id:
                 work.paths.append(entry.path)
                 return None
-        model = source.name if source else run.model(entry) or DEFAULT_RECOGNISER
-        folder = models.fetch(models.name_in(model), run.on_progress)
+        model = source.name if source else run.model(entry) or self._default(run.language(entry))
         run.save(entry, digest=entry.digest or digest_of(entry.path))
         source = source or self._catalogue.sources.put(
             Source("model", entry.recording, model, language=run.language(entry), finished=False)
         )
         self._work[Path(entry.path)] = _Work(source, [entry.path])
-        return Job(Path(entry.path), folder, source.language, source.progress)
+        return Job(Path(entry.path), models.name_in(model), source.language, source.progress, self._vocabulary)
 
     def _keep(self, part: Part) -> None:
         work = self._work.pop(part.job.path) if part.last else self._work[part.job.path]
@@ -88,7 +91,11 @@ class Recognition:
         if not work.error and _has_changed(entry):
             work.error = "it changed while it was being transcribed; index it again"
         if not work.error:
-            work.source = replace(work.source, progress=part.until, finished=part.last, note=part.note)
+            gaps = [*work.source.gaps, *map(list, part.gaps)]
+            used = list(dict.fromkeys([*work.source.models, *part.models]))
+            work.source = replace(
+                work.source, progress=part.until, finished=part.last, note=part.note, gaps=gaps, models=used
+            )
             with self._catalogue.transaction():
                 self._catalogue.sources.add_checkpoint(work.source, part.segments)
                 if part.last:
@@ -117,6 +124,8 @@ class Recognition:
                 self._index(path)
         if not work.error:
             self._run.report.recognised.append(work.paths[0])
+            if note := listed("speech got no words at", work.source.gaps):
+                log.warning("%s: %s", work.paths[0], note)
         elif not work.source.progress:
             self._catalogue.sources.remove(work.source.id)
 

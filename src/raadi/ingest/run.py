@@ -14,7 +14,7 @@ from raadi import models
 from raadi.errors import UnreadableError, describe
 from raadi.ingest.embedding import embed
 from raadi.language import AUTO
-from raadi.models.known import BY_LANGUAGE
+from raadi.models.known import BY_LANGUAGE, DEFAULT
 from raadi.readers.discovery import is_file, is_folder
 from raadi.records import OnProgress
 from raadi.store.catalogue import Catalogue
@@ -85,6 +85,7 @@ class IngestRun:
             # A trained model's folder has gone. What it heard is still good.
             heard = (source.name for source in self.catalogue.sources.of_recording(entry.recording, "model"))
             return next((identity for identity in heard if models.name_in(identity) == name), name)
+        name = models.default_for(self.language(entry)) if name == DEFAULT else name
         return name and models.identity(name)
 
     @contextmanager

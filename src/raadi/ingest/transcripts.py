@@ -14,7 +14,7 @@ from raadi.ingest.merge_layers import merge_layers
 from raadi.ingest.run import IngestRun, log
 from raadi.ingest.ties import Ties
 from raadi.language import GENERAL
-from raadi.models.known import DEFAULT_RECOGNISER
+from raadi.models.known import DEFAULT, DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER
 from raadi.readers import TYPED
 from raadi.readers.pairing import Member
 from raadi.records import TOPICS, Kind, Segment, Transcript
@@ -185,7 +185,11 @@ class TranscriptReader:
     def _recogniser(self, tape: Entry) -> "Recogniser":
         from raadi.speech.recogniser import load
 
-        return load(models.fetch(models.name_in(self._run.model(tape) or DEFAULT_RECOGNISER), self._run.on_progress))
+        name = models.name_in(self._run.model(tape) or DEFAULT)
+        # A small Whisper is enough for this, names the language, and spares a large download.
+        return load(
+            models.fetch(LANGUAGE_IDENTIFIER if name in (DEFAULT, DEFAULT_RECOGNISER) else name, self._run.on_progress)
+        )
 
 
 def _spelling(segments: Sequence[Segment]) -> list[str]:

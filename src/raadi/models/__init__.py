@@ -1,19 +1,32 @@
 """Pretrained models: fetched by name, converted once, then used offline."""
 
+import logging
 import os
 import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, reduce
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 from raadi.errors import RaadiError, UsageError
-from raadi.models.card import Card
-from raadi.models.known import BY_LANGUAGE, DEFAULT_RECOGNISER, ENCODERS, MODELS, SHIPPED, Model
+from raadi.models.card import FILE, Card
+from raadi.models.known import (
+    BROAD_RECOGNISER,
+    BY_LANGUAGE,
+    DEFAULT,
+    DEFAULT_RECOGNISER,
+    ENCODERS,
+    EUROPEAN,
+    LANGUAGE_IDENTIFIER,
+    MODELS,
+    SHIPPED,
+    Model,
+)
 from raadi.records import OnProgress, Progress, quiet
 
 
@@ -30,23 +43,60 @@ def folder_of(name: str) -> Path | None:
     return next(filter(_is_ready, (home() / name, SHIPPED / name)), None)
 
 
+def architecture(folder: Path) -> str | None:
+    """What kind of recogniser a converted model is, by its card. One from elsewhere has none, and its files tell."""
+    if (folder / FILE).is_file() or (folder / "model.onnx").is_file():
+        return Card.read(folder).architecture
+    return "ctranslate2" if (folder / "model.bin").is_file() else None
+
+
 def is_ctc(folder: Path) -> bool:
     return (folder / "model.onnx").is_file()
 
 
+def trained() -> dict[str, str]:
+    """The installed trained models by their languages, where the default lacks those. A user's comes before raadi's."""
+    folders = (folder for name in installed() if (folder := folder_of(name)) and is_ctc(folder))
+    by_language = {
+        Card.read(folder).language: folder.name for folder in sorted(folders, key=lambda f: f.parent != SHIPPED)
+    }
+    return {language: name for language, name in by_language.items() if language and language not in EUROPEAN}
+
+
 def default_for(language: str | None) -> str:
-    return BY_LANGUAGE.get(language or "", DEFAULT_RECOGNISER)
+    """DEFAULT if the language is not known yet."""
+    if not language or language == "auto":
+        return DEFAULT
+    return DEFAULT_RECOGNISER if language in EUROPEAN else trained().get(language, BROAD_RECOGNISER)
 
 
-def for_questions(used: Iterable[str], languages: Iterable[str]) -> list[str]:
+def available_default(language: str | None, on_progress: OnProgress = quiet) -> str:
+    """Fetched. On a machine that is offline and has only whisper-base, that."""
+    name = default_for(language)
+    try:
+        fetch(name, on_progress)
+    except RaadiError as error:
+        if name in BY_LANGUAGE.values() or not folder_of(LANGUAGE_IDENTIFIER):
+            raise
+        logging.getLogger("raadi").warning("%s takes the place of the default model: %s", LANGUAGE_IDENTIFIER, error)
+        return LANGUAGE_IDENTIFIER
+    return name
+
+
+def for_questions(used: Iterable[str], languages: Collection[str], on_progress: OnProgress = quiet) -> Iterator[str]:
     """Up to three recognisers for a spoken query.
 
     Those that transcribed the archive come first, because they will misrecognise a name in the same way.
     """
     names = [name for name in map(name_in, used) if name in MODELS or folder_of(name) or Path(name).is_dir()]
     by_language = [BY_LANGUAGE[code] for code in languages if code in BY_LANGUAGE]
-    candidates = [*names, *by_language] if names else [default_for(code) for code in list(languages) or [""]]
-    return list(dict.fromkeys(candidates))[:3]
+    codes = ["en" if code == "und" else code for code in list(languages)[:3] or ["en"]]
+    candidates = [*names, *by_language] if names else (available_default(code, on_progress) for code in codes)
+    tried: list[str] = []
+    for name in candidates:  # lazily, since most questions need only the first
+        if name not in tried and len(tried) < 3:
+            tried.append(name)
+            yield name
 
 
 def resolve(model: str | os.PathLike[str]) -> str:
@@ -56,7 +106,7 @@ def resolve(model: str | os.PathLike[str]) -> str:
     is_folder = Path(text).expanduser().is_dir()
     if not (is_folder and is_ctc(Path(text).expanduser())):
         for name in (short, f"whisper-{short}"):
-            if name in MODELS or name in installed():
+            if name in (DEFAULT, *MODELS, *installed()):
                 return name
     if is_folder:
         return str(Path(text).expanduser().resolve())
@@ -86,12 +136,18 @@ def _checksum(*files: tuple[Path, int]) -> int:
 
 def fetch(model: str | os.PathLike[str], on_progress: OnProgress = quiet) -> Path:
     """The model's folder, ready to load. It is downloaded and converted on the first call only."""
-    name = resolve(model)
+    name = DEFAULT_RECOGNISER if (name := resolve(model)) == DEFAULT else name
     folder = _load_folder(Path(name)) if Path(name).is_absolute() else folder_of(name)
     if not folder:
         known, folder = MODELS[name], home() / name
-        on_progress(Progress(f"Downloading {name}, once: {known.megabytes} MB; {known.use}", 0, None))
-        _install(_download(known), folder, known.layers)
+        advice = ". On a slow line, stop and give --model whisper-base (295 MB)" if name == DEFAULT_RECOGNISER else ""
+        on_progress(Progress(f"Downloading {name}, once: {known.megabytes:,} MB; {known.use}{advice}", 0, None))
+        download = home() / f".{name}.download"  # kept until it is converted, so that a broken download resumes
+        download.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(download.with_suffix(".lock")):
+            if not _is_ready(folder):
+                _install(_download(known, download), folder, known.layers)
+                shutil.rmtree(download, ignore_errors=True)
     if is_ctc(folder) and Card.read(folder).encoder:
         encoder_of(folder, on_progress)
     return folder
@@ -125,7 +181,7 @@ def import_folder(folder: Path, name: str | None = None) -> list[str]:
 
 
 def _is_ready(folder: Path) -> bool:
-    return (folder / "model.bin").is_file() or is_ctc(folder)
+    return any((folder / name).is_file() for name in ("model.bin", "model.onnx", "encoder.onnx"))
 
 
 def _holds_model(folder: Path) -> bool:
@@ -144,13 +200,16 @@ def _load_folder(folder: Path) -> Path:
     return converted
 
 
-def _download(model: Model) -> Path:
+def _download(model: Model, folder: Path) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
     try:
-        return Path(snapshot_download(model.repository, allow_patterns=["*.json", "model.safetensors"]))
+        files = ["*.json", "model.safetensors"]
+        return Path(
+            snapshot_download(model.repository, revision=model.revision, allow_patterns=files, local_dir=folder)
+        )
     except Exception as error:  # the hub client raises its own errors and those of its HTTP library
         raise RaadiError(
             f"could not download {model.name} ({str(error).splitlines()[0]}). Connect once, or bring "

@@ -1,4 +1,4 @@
-"""A CTC model's metadata: raadi.json or, for a model exported from Hugging Face, vocab.json."""
+"""The card of a recogniser on ONNX Runtime: raadi.json or, for a CTC model from Hugging Face, vocab.json."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -13,12 +13,15 @@ FILE = "raadi.json"
 
 @dataclass(frozen=True)
 class Card:
-    labels: list[str]  # the text of each CTC output: "" for the blank; a leading space starts a word
+    labels: list[str]  # the text of each output: "" for the blank; a leading space starts a word
     language: str | None = None
     encoder: str | None = None  # the encoder whose features are the input; if None, the input is samples at 16 kHz
     normalise: bool = True  # samples to zero mean and unit variance, as wav2vec2 models expect
     training: dict[str, Any] = field(default_factory=dict)  # the amount of training data, and the held-out error rates
     format: int = FORMAT
+    architecture: str = "ctc"  # or "tdt", a token-and-duration transducer
+    languages: list[str] = field(default_factory=list)  # of a multilingual model
+    durations: list[int] = field(default_factory=list)  # the frames that a transducer may move on by
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -27,7 +30,7 @@ class Card:
             if fields.get("format", FORMAT) > FORMAT:
                 raise RaadiError(f"the model in {folder} is of a newer format: upgrade raadi")
             if "labels" not in fields:
-                token_ids = json.loads((folder / "vocab.json").read_bytes()) | _json(folder / "added_tokens.json")
+                token_ids = _vocabulary(folder, fields.get("language")) | _json(folder / "added_tokens.json")
                 fields["labels"] = list(map(_label, sorted(token_ids, key=token_ids.__getitem__)))
                 fields.setdefault("normalise", _json(folder / "preprocessor_config.json").get("do_normalize", True))
             if "" not in fields["labels"]:
@@ -38,6 +41,18 @@ class Card:
 
     def as_bytes(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False, indent=1).encode()
+
+
+def _vocabulary(folder: Path, language: str | None) -> dict[str, int]:
+    """MMS has one for each of its languages. The tokenizer's settings name the one that the model was exported with."""
+    vocabulary = json.loads((folder / "vocab.json").read_bytes())
+    if not any(isinstance(value, dict) for value in vocabulary.values()):
+        return vocabulary
+    target = _json(folder / "tokenizer_config.json").get("target_lang")
+    for name in (*(list(vocabulary) if len(vocabulary) == 1 else ()), language, target):
+        if name in vocabulary:
+            return vocabulary[name]
+    raise ValueError('it has several vocabularies; name one as "target_lang" in tokenizer_config.json')
 
 
 def _json(file: Path) -> Any:

@@ -1,7 +1,6 @@
-"""Hugging Face safetensors to an int8 CTranslate2 model, without PyTorch."""
+"""Hugging Face safetensors to an int8 model, without PyTorch: for CTranslate2, or Parakeet for ONNX Runtime."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,11 @@ from ctranslate2 import specs
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
+from tokenizers.decoders import ByteLevel
+from tokenizers.models import BPE
 
 from raadi.errors import RaadiError
+from raadi.models.runtime import tokenizer_in
 
 
 class _Weights:
@@ -38,26 +40,44 @@ def convert(source: Path, target: Path, encoder_layers: int | None = None) -> No
     """With `encoder_layers`, only the lower part of a Whisper encoder is kept."""
     try:
         config = json.loads((source / "config.json").read_bytes())
+        if config.get("model_type") == "parakeet_tdt":
+            from raadi.models import parakeet
+
+            target.mkdir()
+            return parakeet.convert(source, target, config)
         fill = {"whisper": _whisper, "bert": _bert}.get(config.get("model_type"))
         if not fill:
             raise RaadiError(f"{source} holds a '{config.get('model_type')}' model, which raadi cannot use")
         target.mkdir()
-        weights = _Weights(source / "model.safetensors")
+        weights, tokenizer = _Weights(source / "model.safetensors"), _tokenizer(source)
         if encoder_layers:
             # CTranslate2 requires a decoder, so give it the smallest that it accepts.
             config |= {"encoder_layers": encoder_layers, "decoder_layers": 1, "vocab_size": 8}
             weights.tensors["model.decoder.embed_tokens.weight"] = weights.of("model.decoder.embed_tokens")[:8]
         else:
-            shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+            tokenizer.save(str(target / "tokenizer.json"))
         spec = fill(source, config, weights)
     except (FileNotFoundError, KeyError, SafetensorError, TypeError, ValueError) as error:
         raise RaadiError(f"the model in {source} is incomplete or damaged: {error}") from error
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    if config["model_type"] == "whisper" and not spec.config.lang_ids:  # fine-tuned models may not list them
+        first, end = (tokenizer.token_to_id(f"<|{name}|>") for name in ("startoftranscript", "translate"))
+        spec.config.lang_ids = list(range(first + 1, end))
     # CTranslate2 recognises a multilingual Whisper by its one empty token, which the tokenizer omits.
     spec.register_vocabulary([tokenizer.id_to_token(i) or "" for i in range(config["vocab_size"])])
     spec.validate()
     spec.optimize("int8")
     spec.save(str(target))
+
+
+def _tokenizer(source: Path) -> Any:
+    """Older checkpoints have only the files of the slow tokenizer."""
+    if (source / "tokenizer.json").is_file():
+        return tokenizer_in(source)
+    vocabulary, added = (json.loads((source / f"{name}.json").read_bytes()) for name in ("vocab", "added_tokens"))
+    tokenizer = Tokenizer(BPE(vocabulary, []))  # it only decodes, so it needs no merges
+    tokenizer.decoder = ByteLevel()
+    tokenizer.add_special_tokens(["<|endoftext|>", *sorted(added, key=added.__getitem__)])
+    return tokenizer
 
 
 def _whisper(source: Path, config: dict[str, Any], weights: _Weights) -> Any:
@@ -88,7 +108,10 @@ def _whisper(source: Path, config: dict[str, Any], weights: _Weights) -> Any:
     spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
     # Fine-tuned models often name no alignment heads; Whisper's own default is the upper half.
     upper_half = [(layer, head) for layer in range(layers // 2, layers) for head in range(heads)]
-    spec.config.alignment_heads = generation.get("alignment_heads") or upper_half
+    # A distilled one may still name its teacher's.
+    named = generation.get("alignment_heads") or []
+    is_valid = named and all(layer < layers and head < heads for layer, head in named)
+    spec.config.alignment_heads = named if is_valid else upper_half
     return spec
 
 

@@ -11,9 +11,10 @@ class Model:
     name: str
     repository: str
     megabytes: int  # to download
-    use: str  # shown to users; speeds are relative to whisper-base
+    use: str  # shown to users
     # Encoder layers to keep: the top ones are specialised for Whisper's decoder, and give worse CTC features.
     layers: int | None = None
+    revision: str | None = None  # the commit to download
 
 
 def _whisper(size: str, megabytes: int, use: str, layers: int | None = None) -> Model:
@@ -24,11 +25,18 @@ def _whisper(size: str, megabytes: int, use: str, layers: int | None = None) -> 
 MODELS = {
     model.name: model
     for model in (
-        _whisper("tiny", 155, "speech: the least exact, 1.5 times the default's speed"),
-        _whisper("base", 295, "speech: the default, an hour in 2 to 5 minutes on two cores"),
-        _whisper("small", 970, "speech: more exact, a third of the default's speed"),
+        Model(
+            "parakeet",
+            "nvidia/parakeet-tdt-0.6b-v3",
+            2510,
+            "speech: the default for 25 European languages",
+            revision="541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
+        ),
+        _whisper("tiny", 155, "speech: the quickest and the least exact"),
+        _whisper("base", 295, "speech: for a slow line; it also tells languages apart for the default"),
+        _whisper("small", 970, "speech: the default for other languages"),
         _whisper("medium", 3060, "speech: too slow without a GPU"),
-        _whisper("large-v3-turbo", 1620, "speech: most languages, a tenth of the default's speed"),
+        _whisper("large-v3-turbo", 1620, "speech: the most exact in most languages, and slow without a GPU"),
         _whisper("large-v3", 3090, "speech: too slow without a GPU"),
         Model("somali", "", 0, "speech: the default for Somali"),
         _whisper("tiny", 155, "under trained models: the fastest", 4),
@@ -43,8 +51,12 @@ MODELS = {
         ),
     )
 }
+EUROPEAN = tuple("bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk".split())  # Parakeet's
 ENCODERS = [name for name, model in MODELS.items() if model.layers]
-DEFAULT_RECOGNISER, FAST_RECOGNISER = "whisper-base", "whisper-tiny"
-BY_LANGUAGE = {"so": "somali"}  # for languages that the default recogniser fails on
+DEFAULT_RECOGNISER, BROAD_RECOGNISER, FAST_RECOGNISER = "parakeet", "whisper-small", "whisper-tiny"
+LANGUAGE_IDENTIFIER = "whisper-base"
+DEFAULT = "default"  # in place of a model's name: the best for each language, which is detected unless it is given
+OUTCLASSED = ("whisper-tiny", "whisper-base")  # by the default, in every language
+BY_LANGUAGE = {"so": "somali"}  # the trained models that ship
 ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
-DEFAULTS = (DEFAULT_RECOGNISER, ENGLISH_EMBEDDER)
+DEFAULTS = (DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER, ENGLISH_EMBEDDER)

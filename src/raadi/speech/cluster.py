@@ -31,9 +31,10 @@ def _home() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="raadi-")
 
 
-def _on_worker(task: Callable[..., Any], model: Path, threads: int, *arguments: Any) -> Any:
-    """Run a task with the worker's own model folder and thread count, in place of the coordinator's."""
-    return task(Path(_home().name) / model, distributed.get_worker().state.nthreads, *arguments)
+def _on_worker(task: Callable[..., Any], folders: dict[str, Path], threads: int, *arguments: Any) -> Any:
+    """Run a task with the worker's own model folders and thread count, in place of the coordinator's."""
+    here = {name: Path(_home().name) / folder for name, folder in folders.items()}
+    return task(here, distributed.get_worker().state.nthreads, *arguments)
 
 
 class _ModelPlugin(distributed.WorkerPlugin):

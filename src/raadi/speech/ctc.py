@@ -1,22 +1,26 @@
 """The CTC recogniser: a model trained by raadi, or any other that is exported to ONNX."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from scipy.special import log_softmax
 
 from raadi import models
 from raadi.errors import RaadiError, describe
 from raadi.language import GENERAL, profile
 from raadi.models.card import Card
+from raadi.models.sessions import session
 from raadi.records import Segment
 from raadi.speech.beam import BeamSearch
 from raadi.speech.encoder import CHUNK_SECONDS, Encoder
 from raadi.speech.lm import model_in
+from raadi.speech.lm.units import tokens_of
 from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.windows import Window
+
+_MIN_BID_LETTERS = 20
 
 
 class Ctc:
@@ -24,13 +28,9 @@ class Ctc:
         self.card = card = Card.read(folder)
         self.languages = [card.language] if card.language else []
         self._encoder = Encoder(models.encoder_of(folder), workers, threads) if card.encoder else None
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1 if self._encoder else threads, 3
-        try:
-            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors have no common base
-            raise RaadiError(f"the model in {folder} cannot be loaded: {describe(error)}") from error
-        self._search = BeamSearch(card.labels, model_in(folder), profile(card.language or GENERAL))
+        self._session = session(folder / "model.onnx", 1 if self._encoder else threads)
+        self._lm = model_in(folder)
+        self._search = BeamSearch(card.labels, self._lm, profile(card.language or GENERAL))
 
     def recognise(self, windows: Sequence[Window], languages: Sequence[str], timed: bool = True) -> list[Segment]:
         language = self.card.language or next(iter(languages), GENERAL)
@@ -40,6 +40,20 @@ class Ctc:
             words = self._search.decode(log_probs, window.seconds / len(log_probs))
             segments += sentences(without_loops(words), window, language)
         return segments
+
+    def bid(self, windows: Sequence[Window]) -> float:
+        """How much like its language this speech is: its words' log-prob, in sound and in the LM, per letter."""
+        total, letters = 0.0, 0
+        if not self._lm:
+            return -math.inf
+        for window in windows:
+            state = self._lm.start
+            for word in self._search.decode(self.log_probs(window), 1):
+                for token in tokens_of(word.text.strip(), self._lm, profile(self.card.language or GENERAL)):
+                    log_prob, state = self._lm.score(state, token)
+                    total += log_prob
+                total, letters = total + math.log(max(word.probability, 1e-3)), letters + len(word.text)
+        return total / letters if letters >= _MIN_BID_LETTERS else -math.inf
 
     def log_probs(self, window: Window) -> np.ndarray:
         """The log-prob of each label, one row for each frame. A long window is split at pauses."""

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import ctranslate2
 import numpy as np
-from faster_whisper.feature_extractor import FeatureExtractor
-from scipy.sparse import csr_array
 
 from raadi.models import runtime
 from raadi.readers.audio import RATE
+from raadi.speech.features import whisper_features
 
 STEP = 0.02  # seconds between outputs
 HOP = round(STEP * RATE)
@@ -22,13 +21,12 @@ class Encoder:
             return model.encode(view(np.zeros((1, model.n_mels, 100))))
 
         self.model = runtime.load(ctranslate2.models.Whisper, folder, workers, threads, probe)
-        self._mel = FeatureExtractor(feature_size=self.model.n_mels)
-        # A dense product would start BLAS threads, which then busy-wait on the cores that the model needs.
-        self._mel.mel_filters = csr_array(self._mel.mel_filters)
 
     def padded(self, clips: Sequence[np.ndarray], length: int) -> np.ndarray:
         """Encode the clips, each padded with silence to `length` samples."""
-        features = np.array([self._mel(np.pad(samples, (0, length - len(samples))), padding=0) for samples in clips])
+        features = np.array(
+            [whisper_features(np.pad(clip, (0, length - len(clip))), self.model.n_mels) for clip in clips]
+        )
         # On a CPU, batching is no faster and takes far more memory.
         batches = [features] if self.model.device == "cuda" else features[:, None]
         return np.concatenate([runtime.to_numpy(self.model.encode(view(batch))) for batch in batches])

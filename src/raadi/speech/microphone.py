@@ -7,10 +7,10 @@ import numpy as np
 
 from raadi.errors import RaadiError
 from raadi.readers.audio import RATE
-from raadi.speech.vad import FRAME, FRAME_SECONDS, detect
+from raadi.speech.vad import FRAME, analyse
 
 _START_TIMEOUT, _END_PAUSE, _MAX_SECONDS = 8.0, 1.0, 25.0  # seconds: before speech, after it, and in all
-_FRAMES_AT_ONCE = 8
+_FRAMES_AT_ONCE, _CONTEXT_FRAMES = 8, 125
 
 
 def record(on_ready: Callable[[], None]) -> np.ndarray:
@@ -31,12 +31,12 @@ def record(on_ready: Callable[[], None]) -> np.ndarray:
 
 def until_pause(blocks: Iterable[np.ndarray]) -> np.ndarray:
     """Endpointing by VAD: the samples up to the first pause after speech, or up to a time limit."""
-    recorded, now, deadline = [np.empty(0, np.float32)], 0.0, _START_TIMEOUT
-    for frames, probabilities in detect(blocks, _FRAMES_AT_ONCE):
-        recorded.append(frames.ravel())
-        now += len(frames) * FRAME_SECONDS
-        if probabilities.mean() > 0.5:
+    recorded, deadline = np.empty(0, np.float32), _START_TIMEOUT
+    for block in blocks:
+        recorded = np.concatenate([recorded, block])
+        now, frames = len(recorded) / RATE, min(len(recorded) // FRAME, _CONTEXT_FRAMES)
+        if frames and analyse(recorded[-frames * FRAME :].reshape(frames, FRAME))[0][-_FRAMES_AT_ONCE:].mean() > 0.5:
             deadline = min(now + _END_PAUSE, _MAX_SECONDS)
         if now >= deadline:
             break
-    return np.concatenate(recorded)
+    return recorded

@@ -64,6 +64,5 @@ def _loop(keys: list[str], at: int) -> tuple[int, int]:
 def sentences(words: Sequence[Word], window: Window, language: str) -> Iterator[Segment]:
     """Group a window's words into segments, with times in the recording."""
     located = (Word(word.text, *window.locate(word.start, word.end), word.probability) for word in words)
-    tier = None if window.channel is None else f"channel {window.channel + 1}"
-    segments = (replace(Segment.of(sentence, language), tier=tier) for sentence in group(located))
+    segments = (replace(Segment.of(sentence, language), tier=window.tier) for sentence in group(located))
     return (segment for segment in segments if any(map(str.isalnum, segment.text)))

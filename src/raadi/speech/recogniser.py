@@ -1,12 +1,13 @@
 """The recogniser interface, and a cached loader."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
 from raadi import models
+from raadi.errors import RaadiError
 from raadi.machine import cores
 from raadi.records import Segment
 from raadi.speech.windows import Window
@@ -31,16 +32,30 @@ def knows(recogniser: Recogniser, language: str) -> bool:
 _loading = threading.Lock()
 
 
-def load(folder: Path, workers: int = 1) -> Recogniser:
-    """Load a model once for the process. `workers` threads share its weights and divide the cores."""
+def load(folder: Path, workers: int = 1, vocabulary: tuple[str, ...] = ()) -> Recogniser:
+    """Load a model once for the process. `workers` threads share its weights and divide the cores.
+
+    Only a transducer takes a vocabulary.
+    """
+    from raadi.speech.transducer import Transducer
+
     with _loading:
-        return _load(folder, workers, models.identity(folder))
+        recogniser = _load(folder, workers, models.identity(folder))
+    return recogniser.biased(vocabulary) if vocabulary and isinstance(recogniser, Transducer) else recogniser
 
 
-@lru_cache(4)
+@lru_cache(6)
 def _load(folder: Path, workers: int, identity: str) -> Recogniser:
     """`identity` is only a cache key: it changes when a model is retrained into the same folder."""
     from raadi.speech.ctc import Ctc
+    from raadi.speech.transducer import Transducer
     from raadi.speech.whisper import Whisper
 
-    return (Ctc if models.is_ctc(folder) else Whisper)(folder, workers, max(1, cores() // workers))
+    kinds: dict[str | None, Callable[[Path, int, int], Recogniser]] = {
+        "ctc": Ctc,
+        "tdt": Transducer,
+        "ctranslate2": Whisper,
+    }
+    if (architecture := models.architecture(folder)) not in kinds:
+        raise RaadiError(f"the model in {folder} is of a kind that this raadi cannot run: {architecture}")
+    return kinds[architecture](folder, workers, max(1, cores() // workers))

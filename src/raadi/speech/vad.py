@@ -1,17 +1,31 @@
-"""Voice activity detection (VAD) with Silero: the probability of speech in each 32 ms frame."""
+"""Voice activity detection (VAD) and changes of speaker, in frames of 32 ms, by pyannote's segmentation model."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from faster_whisper.vad import get_vad_model
 
+from raadi.models.sessions import session
 from raadi.readers.audio import RATE
 
-FRAME = 512  # samples: fixed by Silero
+FRAME = 512  # samples
 FRAME_SECONDS = FRAME / RATE
-SPEECH_THRESHOLD = 0.35  # Silero's default for staying in speech
-_CONTEXT = 64  # samples of the previous frame, which Silero takes as context
+SPEECH_THRESHOLD = 0.35
+_CHUNK, _HOP = 312, 234  # frames: the model was trained on ten seconds, and is least sure at their ends
+_SHORTEST = 2 * RATE  # samples that the model is given
+_STEP, _CENTRE = 270, 495  # samples between the model's own frames, and to the middle of the first
+_TURN = 30  # of the model's frames, half a second, that a speaker must talk alone for a change to count
 _MAX_GAIN = 300.0  # 50 dB: enough for the quietest tape, and digital silence stays silent
+_SILENT = 1e-5  # a frame's peak: less than one step of 16 bits
+
+
+class Activity(NamedTuple):
+    frames: np.ndarray  # samples, one frame a row
+    speech_probs: np.ndarray
+    changes: np.ndarray  # whether another speaker begins at each frame
 
 
 def normalise_gain(samples: np.ndarray) -> np.ndarray:
@@ -20,25 +34,56 @@ def normalise_gain(samples: np.ndarray) -> np.ndarray:
     return samples * np.float32(0.4 / max(peak, 0.4 / _MAX_GAIN))
 
 
-def detect(blocks: Iterable[np.ndarray], frames_at_once: int = 256) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield frames, one a row, with the probability of speech in each."""
-    session = get_vad_model().session
-    hidden = cell = np.zeros((1, 1, 128), np.float32)
-    context = np.zeros((1, _CONTEXT), np.float32)
-    for frames in _reframe(blocks, frames_at_once):
-        normalised = normalise_gain(frames)
-        before, context = np.vstack([context, normalised[:-1, -_CONTEXT:]]), normalised[-1:, -_CONTEXT:]
-        inputs = {"input": np.hstack([before, normalised]), "h": hidden, "c": cell}
-        probabilities, hidden, cell = session.run(None, inputs)
-        yield frames, probabilities.ravel()
+def detect(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Frames, and the probability of speech in each."""
+    return ((frames, speech_probs) for frames, speech_probs, _ in segment(blocks))
 
 
-def _reframe(blocks: Iterable[np.ndarray], count: int) -> Iterator[np.ndarray]:
-    buffer = np.empty(0, np.float32)
+def segment(blocks: Iterable[np.ndarray]) -> Iterator[Activity]:
+    """Where chunks overlap, each counts most for the frames near its middle."""
+    weights = np.hanning(_CHUNK + 2)[1:-1]
+    earlier = np.zeros((3, _CHUNK - _HOP))  # weighted speech, weight and changes, from the chunk before
+    for frames, is_last in _chunks(blocks):
+        speech_probs, changes = analyse(frames)
+        sums = np.array([speech_probs * weights[: len(frames)], weights[: len(frames)], changes])
+        sums[:, : earlier.shape[1]] += earlier[:, : len(frames)]
+        done, earlier = len(frames) if is_last else _HOP, sums[:, _HOP:]
+        yield Activity(frames[:done], (sums[0] / sums[1])[:done], sums[2, :done] > 0)
+
+
+def analyse(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame of up to ten seconds: the probability of speech, and whether the speaker changes."""
+    is_audible, changes = np.abs(frames).max(axis=1) > _SILENT, np.zeros(len(frames), bool)
+    if not is_audible.any():
+        return np.zeros(len(frames)), changes
+    samples = np.pad(normalise_gain(frames).ravel(), (0, max(_SHORTEST - frames.size, 0))).astype(np.float32)
+    # Its classes are nobody, each of three speakers alone, and each pair.
+    log_probs = _model().run(None, {"input_values": samples[None, None]})[0][0]
+    places = (np.arange(len(log_probs)) * _STEP + _CENTRE) / FRAME
+    turns, at = [], 0
+    for label, run in groupby(log_probs.argmax(axis=1).tolist()):
+        length = len(list(run))
+        if 1 <= label <= 3 and length >= _TURN:
+            turns.append((label, at, at + length - 1))
+        at += length
+    for (speaker, _, end), (next_speaker, start, _) in pairwise(turns):
+        if speaker != next_speaker:
+            changes[min(int((places[end] + places[start]) / 2), len(frames) - 1)] = True
+    return np.interp(np.arange(len(frames)) + 0.5, places, 1 - np.exp(log_probs[:, 0])) * is_audible, changes
+
+
+@cache
+def _model() -> Any:
+    return session(Path(__file__).with_name("segmentation") / "model.onnx", threads=1)
+
+
+def _chunks(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, bool]]:
+    """Overlapping runs of frames, each with whether it is the last."""
+    held = np.empty(0, np.float32)
     for block in blocks:
-        buffer = np.concatenate([buffer, block])
-        while len(buffer) >= count * FRAME:
-            yield buffer[: count * FRAME].reshape(count, FRAME)
-            buffer = buffer[count * FRAME :]
-    if len(buffer):
-        yield np.pad(buffer, (0, -len(buffer) % FRAME)).reshape(-1, FRAME)
+        held = np.concatenate([held, block])
+        while len(held) > _CHUNK * FRAME:
+            yield held[: _CHUNK * FRAME].reshape(_CHUNK, FRAME), False
+            held = held[_HOP * FRAME :]
+    if len(held):
+        yield np.pad(held, (0, -len(held) % FRAME)).reshape(-1, FRAME), True

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,17 @@ from raadi.records import Segment, Word
 from raadi.speech.encoder import STEP, Encoder, view
 from raadi.speech.postprocess import sentences, split_words, without_loops
 from raadi.speech.respelling import Respeller
+from raadi.speech.vad import FRAME_SECONDS
 from raadi.speech.windows import Window
 
 _MAX_INPUT, _MIN_INPUT = 30, 10  # seconds of encoder input; below ten, errors rise steeply
 _MAX_TOKEN_RATE = 14  # tokens a second: more than any speech needs, so only a repetition loop reaches it
+# Languages whose scripts Whisper mostly spells in bytes, and that need far more tokens.
+_BYTE_BY_BYTE = set("am as bn bo el gu hi hy ka km kn lo ml mr my ne pa sa si ta te th yi".split())
 _MAX_WORD_SECONDS = 2.5  # a word that spans more speech than this means that its neighbours were deleted
-_MAX_SPLITS = 2  # how many times a suspect window is split and decoded again
+_BATCH, _GPU_BATCH = 3, 16  # windows decoded together: more gain little on a CPU, and each takes 60 MB in whisper-base
+_MAX_TOKENS = 224  # that Whisper writes for one window
+_MAX_SPLITS = 3  # how many times a suspect window is split and decoded again
 _LANGUAGE_CERTAIN = 0.98  # above this probability, a window is not searched for a change of language
 _LANGUAGE_UNCERTAIN = 0.5  # below this, a window takes the language of its batch
 _PART_SECONDS = 5  # the resolution of the search for a change of language inside a window
@@ -43,7 +49,26 @@ class Whisper:
         )
 
     def recognise(self, windows: Sequence[Window], languages: Sequence[str], timed: bool = True) -> list[Segment]:
-        return list(self._recognise(windows, languages or self.languages, _MAX_SPLITS, Counter(), timed))
+        size = _GPU_BATCH if self._model.device == "cuda" else _BATCH
+        # Windows of like length go together, since all in a batch are padded to the longest.
+        falling, prior = sorted(windows, key=len, reverse=True), Counter[str]()
+        segments: list[Segment] = []
+        for first in range(0, len(falling), size):
+            segments += self._recognise(
+                falling[first : first + size], languages or self.languages, _MAX_SPLITS, prior, timed
+            )
+            prior = Counter(
+                segment.language or ""
+                for segment in segments
+                for _ in range(round((segment.end or 0) - (segment.start or 0)))
+            )
+        return sorted(segments, key=lambda segment: segment.start or 0)
+
+    def language_probs(self, window: Window) -> _LanguageProbs:
+        """Of all its languages, from at most ten seconds of the middle of a window."""
+        samples, length = window.samples, _MIN_INPUT * RATE
+        excerpt = samples[max(len(samples) - length, 0) // 2 :][:length]
+        return self._detect_language(self._encoder.padded([excerpt], length), self.languages)[0]
 
     def _recognise(
         self, windows: Sequence[Window], allowed: Sequence[str], splits: int, batch_probs: Counter[str], timed: bool
@@ -71,10 +96,11 @@ class Whisper:
             clean = without_loops(words)
             cut = None
             if splits and window.seconds > _PART_SECONDS:
-                if probs[language] < _LANGUAGE_CERTAIN:
+                if probs[language] < _LANGUAGE_CERTAIN or (len(allowed) > 1 and window.turns.any()):
                     cut = self._language_change(window, states, language, allowed)
                 skipped = any(window.speech_between(word.start, word.end) > _MAX_WORD_SECONDS for word in words)
-                if cut is None and (skipped or len(clean) < len(words)):
+                is_cut_off = len(tokens) >= _MAX_TOKENS - 8  # other scripts take several tokens a letter
+                if cut is None and (skipped or is_cut_off or len(clean) < len(words)):
                     cut = window.pause(0.3, 0.7)
             if cut:
                 # A half whose language is uncertain takes its window's, and not that of the rest of the batch.
@@ -96,6 +122,10 @@ class Whisper:
 
     def _language_change(self, window: Window, states: np.ndarray, language: str, allowed: Sequence[str]) -> int | None:
         """The frame at which to cut a window that is clearly in `language` in one part and clearly not in another."""
+        for first, end in pairwise(bounds) if len(bounds := window.turn_bounds()) > 2 else ():
+            turn = states[None, int(first * FRAME_SECONDS / STEP) : int(end * FRAME_SECONDS / STEP)]
+            if self._detect_language(turn, allowed)[0][language] < 0.1:
+                return first or end
         parts = int(window.seconds / _PART_SECONDS)
         if parts < 2:
             return None
@@ -110,11 +140,12 @@ class Whisper:
 
     def _decode(self, encoded: np.ndarray, languages: list[str], seconds: float) -> list[tuple[list[int], float]]:
         """Greedy decoding. For each window, its tokens and the geometric mean of their probabilities."""
+        rate = _MAX_TOKEN_RATE * (4 if _BYTE_BY_BYTE.intersection(languages) else 1)
         results = self._model.generate(
             view(encoded),
             [[*self._prompt(language), self._id("notimestamps")] for language in languages],
             beam_size=1,
-            max_length=min(448, 2 * int(_MAX_TOKEN_RATE * (seconds + 2))),  # CTranslate2 halves it
+            max_length=2 * min(_MAX_TOKENS, int(rate * (seconds + 2))),  # CTranslate2 halves it
             suppress_tokens=[-1, *self._suppressed(languages[0])] if len(set(languages)) == 1 else [-1],
             return_scores=True,
             return_no_speech_prob=True,

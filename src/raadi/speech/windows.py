@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from raadi.readers.audio import BLOCK_SECONDS, Audio
 from raadi.readers.channels import apart
-from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, detect, normalise_gain
+from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, normalise_gain, segment
 
 _MAX_FRAMES = int(29.5 / FRAME_SECONDS)  # Whisper takes 30 s, and ends cleanly only after a little silence
 _ONSET = 0.5  # hysteresis: speech starts above this probability, and continues above SPEECH_THRESHOLD
-_LEAD, _TAIL = 6, 8  # frames kept around speech, for soft consonants and a hint of the pause
+_LEAD, _TAIL = 8, 10  # frames kept around speech, for soft consonants and a hint of the pause
+_MIN_TURN = int(1.5 / FRAME_SECONDS)  # frames; a shorter turn goes with the one before
 _MIN_SPEECH_FRAMES = 4  # a window with less speech is a click
 _MIN_PEAK, _PEAK_RADIUS = 0.05, 15  # speech is amplified where its peak within so many frames is below this level
 _CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
@@ -26,13 +28,16 @@ class Window:
     frames: np.ndarray  # samples, one frame a row
     frame_indices: np.ndarray  # each frame's index in the recording
     speech_probs: np.ndarray  # from VAD, for each frame
+    turns: np.ndarray  # whether another speaker begins at each frame
     channel: int | None = None  # set if the recording's channels are transcribed separately
 
     def __len__(self) -> int:
         return len(self.frame_indices)
 
     def __getitem__(self, part: slice) -> "Window":
-        return Window(self.frames[part], self.frame_indices[part], self.speech_probs[part], self.channel)
+        return Window(
+            self.frames[part], self.frame_indices[part], self.speech_probs[part], self.turns[part], self.channel
+        )
 
     @property
     def samples(self) -> np.ndarray:
@@ -54,12 +59,31 @@ class Window:
         """
         return round(float(self.frame_indices[-1] + 1) * FRAME_SECONDS + (self.channel or 0) / 1e4, 4)
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """Its start and end in the recording."""
+        first, last = self.frame_indices[[0, -1]].tolist()
+        return round(first * FRAME_SECONDS, 2), round((last + 1) * FRAME_SECONDS, 2)
+
+    @property
+    def tier(self) -> str | None:
+        return None if self.channel is None else f"channel {self.channel + 1}"
+
     def pause(self, first: float, last: float) -> int:
         """The frame of the longest or clearest pause between two fractions of the window's length."""
         quiet = np.convolve(1 - self.speech_probs, np.hanning(9) / 4, "same")
         quiet[1:] += np.log(np.diff(self.frame_indices))
+        quiet += 2 * self.turns  # best of all is where the speaker changes
         low, high = int(first * len(self)), int(last * len(self))
         return low + int(quiet[low:high].argmax())
+
+    def turn_bounds(self) -> list[int]:
+        """The frames at which its turns begin, and its length. Another speaker may have another language."""
+        bounds = [0]
+        for frame in np.flatnonzero(self.turns).tolist():
+            if min(frame - bounds[-1], len(self) - frame) >= _MIN_TURN:
+                bounds.append(frame)
+        return [*bounds, len(self)]
 
     def speech_between(self, start: float, end: float) -> float:
         """Seconds of speech between two times in the window."""
@@ -77,7 +101,11 @@ class Window:
         return round(float(run[0]) * FRAME_SECONDS, 2), round(float(run[-1] + 1) * FRAME_SECONDS, 2)
 
 
-_Frame = tuple[np.ndarray, int, float]  # samples, index in the recording, probability of speech
+class _Frame(NamedTuple):
+    samples: np.ndarray
+    number: int  # in the recording
+    speech_prob: float
+    is_new_speaker: bool
 
 
 def windows(blocks: Iterable[np.ndarray]) -> Iterator[Window]:
@@ -102,26 +130,29 @@ def windows_of(audio: Audio) -> Iterator[Window]:
 def _speech(blocks: Iterable[np.ndarray]) -> Iterator[_Frame]:
     """The frames that VAD marks as speech, with a margin on each side."""
     lead: deque[_Frame] = deque(maxlen=_LEAD)
-    tail = number = 0
-    for frames, probabilities in detect(blocks):
-        for samples, probability in zip(frames, probabilities.tolist(), strict=True):
+    tail, number, has_changed = 0, 0, False
+    for frames, speech_probs, changes in segment(blocks):
+        for samples, probability, change in zip(frames, speech_probs.tolist(), changes.tolist(), strict=True):
             tail = _TAIL + 1 if probability > (SPEECH_THRESHOLD if tail else _ONSET) else max(tail - 1, 0)
-            lead.append((samples, number, probability))
-            number += 1
+            lead.append(_Frame(samples, number, probability, False))
+            number, has_changed = number + 1, has_changed or change
             if tail:
+                yield lead.popleft()._replace(is_new_speaker=has_changed)
                 yield from lead
                 lead.clear()
+                has_changed = False
 
 
 def _pack(speech: Iterable[_Frame]) -> Iterator[Window]:
+    """Windows are packed full, since recognisers make fewer errors with more context."""
     buffer: list[_Frame] = []
     for frame in speech:
-        if buffer and frame[1] - buffer[-1][1] > _LONG_PAUSE:
+        if buffer and frame.number - buffer[-1].number > _LONG_PAUSE:
             yield _window(buffer)
             buffer = []
         elif len(buffer) == _MAX_FRAMES:
             full = _window(buffer)
-            cut = full.pause(0.85, 0.995)
+            cut = full.pause(0.7, 0.995)
             yield full[:cut]
             buffer = buffer[cut:]
         buffer.append(frame)
@@ -130,4 +161,5 @@ def _pack(speech: Iterable[_Frame]) -> Iterator[Window]:
 
 
 def _window(frames: list[_Frame]) -> Window:
-    return Window(*map(np.array, zip(*frames, strict=True)))  # type: ignore[arg-type]
+    samples, numbers, speech_probs, turns = map(np.array, zip(*frames, strict=True))
+    return Window(samples, numbers, speech_probs, turns)

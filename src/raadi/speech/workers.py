@@ -1,20 +1,29 @@
 """The interface to a pool of recognition workers, and its local implementation. cluster.py has the one for Dask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from raadi.errors import UnreadableError
 from raadi.machine import cores
-from raadi.records import Segment
-from raadi.speech.recogniser import knows, load
+from raadi.models.known import DEFAULT
+from raadi.speech.coverage import Recognised, recognise_all
+from raadi.speech.recogniser import Recogniser, knows, load
+from raadi.speech.routing import Router
 from raadi.speech.windows import Window
 
-BATCH = 3  # windows decoded together: more gain little on a CPU, and each takes 60 MB in whisper-base
-_GPU_BATCH = 16
+BATCH, _GPU_BATCH = 70, 420  # seconds of speech after which a batch is sent
 _MAX_THREADS = 4  # beyond this each worker gets more cores instead, which bounds memory
+
+
+class Task(NamedTuple):
+    model: str  # or DEFAULT
+    language: str | None
+    trained: Mapping[str, str]  # the models that may bid, by their languages
+    broad: str  # the model for any other language
+    vocabulary: tuple[str, ...]
 
 
 class Workers(Protocol):
@@ -29,7 +38,7 @@ class Workers(Protocol):
 
 
 class LocalWorkers:
-    """A thread pool. CTranslate2 releases the GIL, and threads share one copy of the weights."""
+    """A thread pool. The runtimes release the GIL, and threads share one copy of the weights."""
 
     def __init__(self) -> None:
         self._threads, self.batch = min(cores(), _MAX_THREADS), BATCH
@@ -56,9 +65,21 @@ def local_workers() -> Iterator[Workers]:
         local.executor.shutdown(cancel_futures=True)
 
 
-def recognise(model: Path, threads: int, windows: Sequence[Window], language: str | None) -> list[Segment]:
-    """The task that a worker runs for one batch."""
-    recogniser = load(model, threads)
-    if language and not knows(recogniser, language):
-        raise UnreadableError(f"{model.name} does not know the language '{language}'")
-    return recogniser.recognise(windows, [language] if language else [])
+class MissingModelError(Exception):
+    """A worker needs the model of this name. Models are fetched only once some speech calls for them."""
+
+
+def recognise(folders: Mapping[str, Path], threads: int, task: Task, windows: Sequence[Window]) -> Recognised:
+    """What a worker does for one batch."""
+
+    def named(name: str) -> Recogniser:
+        if name not in folders:
+            raise MissingModelError(name)
+        return load(folders[name], threads, task.vocabulary)
+
+    if task.model == DEFAULT:
+        return Router(named, task.trained, task.broad).recognise(windows)
+    recogniser = named(task.model)
+    if task.language and not knows(recogniser, task.language):
+        raise UnreadableError(f"{Path(task.model).name} does not know the language '{task.language}'")
+    return recognise_all(recogniser, windows, [task.language] if task.language else [])

@@ -15,6 +15,7 @@ from raadi.store.placements import Placements
 from raadi.store.recordings import Recordings
 from raadi.store.sources import Sources
 from raadi.store.thesauri import Thesauri
+from raadi.store.vocabulary import Vocabulary
 
 
 class Catalogue:
@@ -26,7 +27,7 @@ class Catalogue:
         self.documents, self.corrections = Documents(self.database), Corrections(self.database)
         self.placements = Placements(self.database, self.layers, self.corrections, self.documents)
         self.metadata, self.thesauri = Metadata(self.database), Thesauri(self.database)
-        self.embeddings = Embeddings(self.database)
+        self.embeddings, self.vocabulary = Embeddings(self.database), Vocabulary(self.database)
 
     @property
     def is_writable(self) -> bool:

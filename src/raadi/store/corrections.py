@@ -52,6 +52,9 @@ class Corrections:
         """The latest first."""
         return self._select(f"recording = ? AND {_ACTIVE} ORDER BY id DESC", recording)
 
+    def all_active(self) -> list[Correction]:
+        return self._select(f"{_ACTIVE} ORDER BY id DESC")
+
     def exist_for(self, recording: int) -> bool:
         return bool(self._database.rows("SELECT 1 FROM corrections WHERE recording = ? LIMIT 1", recording))
 

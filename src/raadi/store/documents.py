@@ -137,8 +137,12 @@ class Documents:
             sql = "SELECT 1 FROM files WHERE path = ? AND kind = 'recording' AND origin IS NOT NULL"
             if not numbers and (name or not self._database.rows(sql, self._database.key(path))):
                 raise NotFoundError(f"the archive has no text of {path}")
+            sql = "SELECT gaps FROM sources JOIN ties ON source = id WHERE ties.path = ? AND producer = 'model'"
+            gaps = json.loads(self._database.value(sql, self._database.key(path)) or "[]")
+        typed = [s for s in segments if s.start is not None and s.text] if gaps else []
+        gaps = [(start, end) for start, end in gaps if not any(s.start <= (start + end) / 2 <= s.end for s in typed)]
         segments.sort(key=lambda segment: (segment.start is None, segment.start or 0))
-        return Transcript(tuple(segments), found_name)
+        return Transcript(tuple(segments), found_name, gaps=tuple(gaps))
 
     def near(self, path: Path, seen: Segment) -> list[Located]:
         """The segments of each block that could hold this one."""

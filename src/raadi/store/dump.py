@@ -16,7 +16,7 @@ from raadi.store.migrations import STEPS, migrate
 # Columns, of any format, by what they hold.
 _JSON = {
     *("segments", "segment", "content", "tags", "markers", "merged", "stamp", "settings", "media", "recipe", "fields"),
-    *("cuts", "anchor", "spans", "own", "rows"),
+    *("cuts", "anchor", "spans", "gaps", "models", "own", "rows"),
 }
 _PATHS, _BINARY = {"path", "sheet"}, {"vector", "fingerprint", "envelope"}
 _RELOCATED = {

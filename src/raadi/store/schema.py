@@ -49,7 +49,7 @@ CREATE TABLE sources (
     id INTEGER PRIMARY KEY AUTOINCREMENT, producer TEXT NOT NULL,
     recording INTEGER REFERENCES recordings ON DELETE CASCADE, name TEXT NOT NULL, path BLOB, digest TEXT,
     language TEXT, fields TEXT NOT NULL, fit TEXT, verified INTEGER, progress REAL NOT NULL,
-    finished INTEGER NOT NULL, note TEXT, used INTEGER NOT NULL);
+    finished INTEGER NOT NULL, note TEXT, used INTEGER NOT NULL, gaps TEXT NOT NULL, models TEXT NOT NULL);
 CREATE INDEX sources_by_recording ON sources (recording, producer, path) WHERE recording IS NOT NULL;
 CREATE INDEX sources_by_path ON sources (path) WHERE path IS NOT NULL;
 CREATE INDEX sources_by_digest ON sources (digest, name) WHERE digest IS NOT NULL;
@@ -118,6 +118,7 @@ CREATE INDEX sheet_rows_by_path ON sheet_rows (path);
 CREATE INDEX sheet_rows_by_recording ON sheet_rows (recording) WHERE recording IS NOT NULL;
 
 CREATE TABLE thesauri (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, content TEXT NOT NULL);
+CREATE TABLE vocabulary (phrase TEXT PRIMARY KEY);
 CREATE TABLE embeddings (digest INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 """
 

@@ -32,10 +32,13 @@ class Source:
     finished: bool = True  # False for a recognition under way, and for a file that was last read by format 1
     note: str | None = None
     used: int = 0  # the highest of a recording's recognitions is the one that was chosen last
+    gaps: list[list[float]] = field(default_factory=list, hash=False)  # speech that got no words
+    models: list[str] = field(default_factory=list, hash=False)  # those that the default chose
     id: int = 0
 
 
 _COLUMNS = [column.name for column in fields(Source)]
+_JSON_COLUMNS = ("fields", "gaps", "models")
 
 
 class Sources:
@@ -45,7 +48,8 @@ class Sources:
     def put(self, source: Source) -> Source:
         """Add it, or change the one with its id."""
         values = {name: getattr(source, name) for name in _COLUMNS[:-1]}
-        values["name"], values["fields"] = self._database.home.portable(source.name), json.dumps(source.fields)
+        values |= {name: json.dumps(values[name]) for name in _JSON_COLUMNS}
+        values["name"] = self._database.home.portable(source.name)
         values["path"] = source.path and self._database.key(source.path)
         if not source.id:
             return replace(source, id=self._database.insert("sources", **values))
@@ -91,15 +95,21 @@ class Sources:
 
     def models(self) -> list[str]:
         """Those whose transcripts are in use, the one that heard most first."""
-        sql = "SELECT name FROM sources WHERE producer = 'model' AND id IN (SELECT source FROM ties) "
-        names = self._database.column(f"{sql} GROUP BY name ORDER BY sum(progress) DESC")
-        return list(map(self._database.home.located, names))
+        sql = "SELECT name, models FROM sources WHERE producer = 'model' AND id IN (SELECT source FROM ties) "
+        rows = self._database.rows(f"{sql} GROUP BY 1, 2 ORDER BY sum(progress) DESC")
+        return [self._database.home.located(model) for name, chosen in rows for model in json.loads(chosen) or [name]]
+
+    def heard_by(self, models: Sequence[str]) -> list[str]:
+        """The files whose transcripts one of these models made."""
+        sql = "SELECT ties.path FROM sources JOIN ties ON source = id WHERE producer = 'model' AND name = ?"
+        return sorted(self._database.path(key) for model in models for key in self._database.column(sql, model))
 
     def _select(self, where: str, *parameters: object) -> list[Source]:
         sources = []
         for row in self._database.rows(f"SELECT {', '.join(_COLUMNS)} FROM sources WHERE {where}", *parameters):
             values = dict(zip(_COLUMNS, row, strict=True))
-            values["name"], values["fields"] = self._database.home.located(values["name"]), json.loads(values["fields"])
+            values |= {name: json.loads(values[name]) for name in _JSON_COLUMNS}
+            values["name"] = self._database.home.located(values["name"])
             values["path"] = values["path"] and self._database.path(values["path"])
             values["verified"] = None if values["verified"] is None else bool(values["verified"])
             sources.append(Source(**values))

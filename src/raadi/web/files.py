@@ -14,7 +14,7 @@ from raadi.errors import NotFoundError
 from raadi.exports.transcripts import format_named
 from raadi.language.profile import described
 from raadi.readers.discovery import is_file
-from raadi.records import Segment
+from raadi.records import Segment, Transcript
 from raadi.store.files import Entry
 from raadi.web.playback import playable
 from raadi.web.shapes import Named, Opened, reply
@@ -82,13 +82,13 @@ def files(archive: Opened) -> Response:
 @router.get("/files/{file}")
 def file(archive: Opened, entry: Named, name: str | None = None) -> Response:
     """A file with its segments, each word as [text, start, end, probability]. `name` picks from a corpus."""
-    segments: tuple[Segment, ...] = ()
+    text = Transcript(())
     with suppress(NotFoundError):  # it may still be waiting
-        segments = archive.transcript(entry.path, name).segments
+        text = archive.transcript(entry.path, name)
     markers = list(map(_segment, archive.markers(entry.path).segments))
     return reply(
         _described(entry, archive.metadata(entry.path))
-        | {"name": name, "markers": markers, "segments": list(map(_segment, segments))}
+        | {"name": name, "markers": markers, "gaps": text.gaps, "segments": list(map(_segment, text.segments))}
     )
 
 

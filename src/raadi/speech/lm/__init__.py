@@ -78,7 +78,9 @@ def model_in(folder: Path) -> NGrams | None:
     """The language model in a model's folder. A user's lm.arpa takes precedence over the trained one."""
     if (folder / "lm.arpa").is_file():
         with about(folder / "lm.arpa"):
-            return arpa.read(decode(folder / "lm.arpa"))
+            text = decode(folder / "lm.arpa")
+            # Labels are in lower case, and LibriSpeech's models, for one, are in capitals.
+            return arpa.read(text.lower() if re.sub(r"<\S+>|\\\S+|ngram|e-", "", text[:100_000]).isupper() else text)
     try:  # not mapped into memory: Windows could then not replace the file when the model is trained again
         return NGrams(load((folder / BINARY).read_bytes())) if (folder / BINARY).is_file() else None
     except (KeyError, SafetensorError) as error:

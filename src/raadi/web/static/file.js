@@ -24,6 +24,8 @@ export async function fileView(asked, status, signal) {
       h("h1", {}, h("bdi", {}, asked.name ?? titleOf(file))),
       h("div.soft", { title: file.path }, facts.filter(Boolean).map((fact, n) => [n > 0 && " · ", h("bdi", {}, fact)])),
       (file.note || file.state !== "indexed") && h("p.bad", {}, file.note ?? { waiting: "It is waiting to be transcribed.", offline: "The file is out of reach. Its text can still be read." }[file.state]),
+      file.gaps.length > 0 && h("p.soft", {}, "Speech that got no words: ",
+        file.gaps.map(([start, end]) => h("button.quiet", { onclick: () => player.play(start) }, `${clock(start)}–${clock(end)}`))),
       fields.length > 0 && h("dl.fields", {}, fields.map(([name, value]) => [h("dt", {}, name), h("dd", { dir: "auto" }, value)])),
       h("div.row.tools", {},
         isRecording && h("button", { onclick: () => copyLink(asked) }, "Copy a link to this moment"),

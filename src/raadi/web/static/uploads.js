@@ -34,8 +34,7 @@ export function uploader(status, onChange, signal) {
       h("p.soft", {}, "They are copied into the archive. To index a folder where it lies, run ", h("code", {}, "raadi index FOLDER")),
       h("div.row", {},
         select("Language of the files", [["", "Detect the language"], ...codes], language, (code) => (language = code)),
-        h("button.primary", { onclick: () => input.click() }, "Choose files"), input),
-      h("p.soft", {}, "Choose Somali yourself: it cannot be detected in speech.")),
+        h("button.primary", { onclick: () => input.click() }, "Choose files"), input)),
     list,
   ];
 }
