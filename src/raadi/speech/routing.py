@@ -20,6 +20,7 @@ from raadi.speech.vad import FRAME_SECONDS
 from raadi.speech.windows import Window
 
 _SURE, _PLAUSIBLE = 0.65, 0.4  # mean word probabilities: enough alone, and enough if Whisper hears a known language
+_SENTENCE, _UNBLENDED = 8, 0.85  # so many words in no plain language need this mean probability
 _MIN_WORD_RATE = 1.0  # words for each second of speech; people say two or three
 _BRIEF = 4.0  # seconds: a doubtful window this short goes with the rest of its batch
 _PROBE = 8.0  # seconds that the transducer tries, after a window in another language
@@ -71,7 +72,7 @@ class Router:
         return known, foreign
 
     def _by_turn(self, window: Window) -> Heard:
-        """Of two languages in a window the transducer writes one, so a turn that came out badly is heard alone."""
+        """The transducer drops or blends two languages in one window, so a turn that came out badly is heard alone."""
         words, bounds = self._transducer.words(window), window.turn_bounds()
         if len(bounds) == 2:
             return [(window, words)]
@@ -80,8 +81,7 @@ class Router:
             turn, start, stop = window[first:end], first * FRAME_SECONDS, end * FRAME_SECONDS
             within = (word for word in words if start <= word.start < stop)
             heard = [word._replace(start=word.start - start, end=word.end - start) for word in within]
-            is_sparse = len(heard) < _MIN_WORD_RATE * turn.speech_between(0, turn.seconds)
-            turns.append((turn, self._transducer.words(turn) if is_sparse or _confidence(heard) < _SURE else heard))
+            turns.append((turn, self._transducer.words(turn) if _is_poor(turn, heard) else heard))
         return turns
 
     def _probe(self, window: Window) -> list[Word]:
@@ -144,6 +144,12 @@ class Router:
 
 def _confidence(words: Sequence[Word]) -> float:
     return fmean(word.probability for word in words) if words else 0.0
+
+
+def _is_poor(turn: Window, words: Sequence[Word]) -> bool:
+    may_be_blended = len(words) >= _SENTENCE and not _written_language(words)
+    is_sparse = len(words) < _MIN_WORD_RATE * turn.speech_between(0, turn.seconds)
+    return is_sparse or _confidence(words) < (_UNBLENDED if may_be_blended else _SURE)
 
 
 def _written_language(words: Sequence[Word]) -> str | None:
