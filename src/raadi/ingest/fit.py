@@ -94,7 +94,7 @@ def _agree(heard: set[str], written: set[str]) -> bool:
 
 def _speech_seconds(tape: Path, spans: Sequence[Span]) -> float:
     """Estimated by voice activity detection on excerpts spread evenly over the spans."""
-    from raadi.speech.vad import SPEECH_THRESHOLD, detect
+    from raadi.speech.vad import SPEECH_THRESHOLD, segment
 
     offsets = list(accumulate((end - start for start, end in spans), initial=0.0))
     count = max(min(_VAD_EXCERPTS, round(offsets[-1] / _VAD_SECONDS)), 1)
@@ -103,7 +103,7 @@ def _speech_seconds(tape: Path, spans: Sequence[Span]) -> float:
         start, end = spans[number := bisect_right(offsets, middle) - 1]
         starts.append(max(min(start + middle - offsets[number] - _VAD_SECONDS / 2, end - _VAD_SECONDS), start))
     rows = [row for row in excerpts(tape, starts, _VAD_SECONDS) if row.any()]
-    shares = [(probabilities > SPEECH_THRESHOLD).mean() for row in rows for _, probabilities in detect([row])]
+    shares = [(activity.speech_probs > SPEECH_THRESHOLD).mean() for row in rows for activity in segment([row])]
     return float(sum(shares)) / count * offsets[-1]
 
 

@@ -43,13 +43,13 @@ class Ctc:
 
     def bid(self, windows: Sequence[Window]) -> float:
         """How much like its language this speech is: its words' log-prob, in sound and in the LM, per letter."""
-        total, letters = 0.0, 0
         if not self._lm:
             return -math.inf
+        total, letters, language = 0.0, 0, profile(self.card.language or GENERAL)
         for window in windows:
             state = self._lm.start
             for word in self._search.decode(self.log_probs(window), 1):
-                for token in tokens_of(word.text.strip(), self._lm, profile(self.card.language or GENERAL)):
+                for token in tokens_of(word.text.strip(), self._lm, language):
                     log_prob, state = self._lm.score(state, token)
                     total += log_prob
                 total, letters = total + math.log(max(word.probability, 1e-3)), letters + len(word.text)

@@ -34,11 +34,6 @@ def normalise_gain(samples: np.ndarray) -> np.ndarray:
     return samples * np.float32(0.4 / max(peak, 0.4 / _MAX_GAIN))
 
 
-def detect(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Frames, and the probability of speech in each."""
-    return ((frames, speech_probs) for frames, speech_probs, _ in segment(blocks))
-
-
 def segment(blocks: Iterable[np.ndarray]) -> Iterator[Activity]:
     """Where chunks overlap, each counts most for the frames near its middle."""
     weights = np.hanning(_CHUNK + 2)[1:-1]
