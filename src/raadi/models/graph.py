@@ -12,6 +12,17 @@ _INLINE = 1024  # bytes; a larger array goes into the file of weights
 _PAGE = 1 << 12
 
 
+def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eight-bit integers, and a scale for each column.
+
+    Without VNNI, x86 adds the products of rows 2n and 2n + 1 in 16 bits. That overflows if the two weights' sum is
+    beyond 128, so the scale covers those sums too.
+    """
+    pairs = np.add.reduceat(matrix, np.arange(0, matrix.shape[-2], 2), axis=-2)
+    scales = np.maximum(np.abs(matrix).max(axis=-2), np.abs(pairs).max(axis=-2)).clip(min=1e-12) / 127
+    return np.round(matrix / scales[..., None, :]).astype(np.int8), scales
+
+
 class Graph:
     def __init__(self, weights: BinaryIO) -> None:
         """Large arrays are written to `weights` as they come, so the model is never whole in memory."""
@@ -31,18 +42,18 @@ class Graph:
         self._nodes.append(helper.make_node(kind, named, names, **attributes))
         return names
 
-    def linear(self, x: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
-        """x times the transposed weight, with a scale for each output.
+    def linear(self, x: str, weight: np.ndarray, bias: np.ndarray | None = None, peaks: str | None = None) -> str:
+        """x times the transposed weight.
 
-        Weights keep seven bits. Without VNNI, x86 adds pairs of products in 16 bits, which eight would overflow.
+        ONNX Runtime gives all of x one scale. Dividing its rows by `peaks` keeps a loud frame from blurring the others.
         """
-        scales = np.abs(weight).max(axis=1).clip(min=1e-12) / 63
-        quantised = np.round(weight / scales[:, None]).astype(np.int8).T
-        # ONNX Runtime gives all of x one scale. Levelling its rows first keeps a loud frame from blurring the others.
-        peaks = self.op("Add", self.op("ReduceMax", self.op("Abs", x), axes=[-1]), 1e-9)
-        product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), quantised, scales, domain="com.microsoft")
-        product = self.op("Mul", product, peaks)
+        x = self.op("Div", x, peaks) if peaks else x
+        product = self.op("DynamicQuantizeMatMul", x, *quantise(weight.T), domain="com.microsoft")
+        product = self.op("Mul", product, peaks) if peaks else product
         return product if bias is None else self.op("Add", product, bias)
+
+    def peaks(self, x: str) -> str:
+        return self.op("Add", self.op("ReduceMax", self.op("Abs", x), axes=[-1]), 1e-9)
 
     def save(self, file: Path, inputs: dict[str, tuple[int, list[int | str]]], outputs: dict[str, str]) -> None:
         """`inputs` gives each one's element type and shape, and `outputs` the value that each is."""

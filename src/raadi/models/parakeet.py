@@ -13,11 +13,12 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from raadi.models.card import FILE, Card
-from raadi.models.graph import Graph
+from raadi.models.graph import Graph, quantise
 from raadi.models.known import EUROPEAN
 
 MAX_FRAMES = 400  # of 80 ms, that the encoder takes at once
 _EPSILON = 1e-5
+_CHANNELS = 32
 
 Weights = Callable[[str], np.ndarray]
 
@@ -61,14 +62,18 @@ def _encoder(graph: Graph, weight: Weights, config: dict[str, Any], file: Path) 
 
 
 def _subsample(graph: Graph, weight: Weights) -> str:
-    def convolve(x: str, layer: int, **attributes: Any) -> str:
-        return graph.op("Conv", x, weight(f"layers.{layer}.weight"), weight(f"layers.{layer}.bias"), **attributes)
+    def convolve(x: str, layer: int, channels: slice = slice(None), **attributes: Any) -> str:
+        kernel, bias = (weight(f"layers.{layer}.{name}")[channels] for name in ("weight", "bias"))
+        return graph.op("Conv", x, kernel, bias, **attributes, group=len(bias) if layer in (2, 5) else 1)
 
-    halving = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
-    x = graph.op("Relu", convolve(graph.op("Unsqueeze", "features", [0, 1]), 0, **halving))
-    for layer in (2, 5):
-        depthwise = convolve(x, layer, group=len(weight(f"layers.{layer}.bias")), **halving)
-        x = graph.op("Relu", convolve(depthwise, layer + 1))
+    halving: dict[str, Any] = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
+    image, parts = graph.op("Unsqueeze", "features", [0, 1]), []
+    # A few channels at a time: all of the first layer's output would take 100 MB.
+    for first in range(0, len(weight("layers.0.bias")), _CHANNELS):
+        channels = slice(first, first + _CHANNELS)
+        parts.append(convolve(graph.op("Relu", convolve(image, 0, channels, **halving)), 2, channels, **halving))
+    x = graph.op("Relu", convolve(graph.op("Concat", *parts, axis=1), 3))
+    x = graph.op("Relu", convolve(convolve(x, 5, **halving), 6))
     x = graph.op("Reshape", graph.op("Transpose", x, perm=[2, 0, 1, 3]), [0, -1])
     # In floats: these values have outliers that eight bits cannot span.
     return graph.op("Gemm", x, weight("linear.weight"), weight("linear.bias"), transB=1)
@@ -81,28 +86,31 @@ class _Block:
         self._graph = graph
         self._weight: Weights = lambda name: weight(f"{prefix}.{name}")
 
-    def norm(self, x: str, name: str) -> str:
-        scale, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+    def norm(self, x: str, name: str, gains: np.ndarray | float = 1.0) -> str:
+        scale, bias = gains * self._weight(f"{name}.weight"), gains * self._weight(f"{name}.bias")
         return self._graph.op("LayerNormalization", x, scale, bias, epsilon=_EPSILON)
 
     def feed_forward(self, x: str, name: str) -> str:
-        hidden = self._swish(self._graph.linear(self.norm(x, f"norm_{name}"), self._weight(f"{name}.linear1.weight")))
-        return self._graph.linear(hidden, 0.5 * self._weight(f"{name}.linear2.weight"))
+        hidden = self._norm_linear(x, f"norm_{name}", self._weight(f"{name}.linear1.weight"), by_row=False)
+        return self._swish_linear(hidden, 0.5 * self._weight(f"{name}.linear2.weight"))
 
     def attention(self, x: str, frames: str, positions: np.ndarray) -> str:
         """With relative positions, as in Transformer-XL. They are projected once, for the longest input."""
         op, (heads, width) = self._graph.op, self._weight("self_attn.bias_u").shape
         query, key, value = (self._weight(f"self_attn.{part}_proj.weight") for part in "qkv")
         scale = np.float32(width**-0.5)
-        fused = self._graph.linear(self.norm(x, "norm_self_att"), np.concatenate([scale * query, key, value]))
+        fused = self._norm_linear(x, "norm_self_att", np.concatenate([scale * query, key, value]))
         by_head = op("Transpose", op("Reshape", fused, [0, 3 * heads, width]), perm=[1, 0, 2])
         queries, keys, values = self._graph.ops("Split", 3, by_head, axis=0)
         content_bias, position_bias = (scale * self._weight(f"self_attn.bias_{name}")[:, None] for name in "uv")
 
         table = (positions @ self._weight("self_attn.relative_k_proj.weight").T).reshape(-1, heads, width)
         first, end = op("Sub", [MAX_FRAMES], frames), op("Add", [MAX_FRAMES - 1], frames)
-        relative = op("Slice", table.transpose(1, 2, 0), first, end, [2])
-        by_distance = op("MatMul", op("Add", queries, position_bias), relative)  # (heads, frames, 2 frames - 1)
+        integers, scales = quantise(table.transpose(1, 2, 0))
+        relative = (op("Slice", part, first, end, [2]) for part in (integers, scales[:, None]))
+        by_distance = op(  # (heads, frames, 2 frames - 1)
+            "DynamicQuantizeMatMul", op("Add", queries, position_bias), *relative, domain="com.microsoft"
+        )
         # Row i needs columns from frames - 1 - i on. Read in rows that are one shorter, those stand first in each.
         flat = op("Reshape", by_distance, [heads, -1])
         row = op("Max", op("Mul", op("Sub", frames, [1]), [2]), [1])
@@ -118,7 +126,7 @@ class _Block:
     def convolution(self, x: str) -> str:
         """The pointwise convolutions are products, and the batch norm is folded into the depthwise one."""
         graph, weight = self._graph, self._weight
-        doubled = graph.linear(self.norm(x, "norm_conv"), weight("conv.pointwise_conv1.weight")[..., 0])
+        doubled = self._norm_linear(x, "norm_conv", weight("conv.pointwise_conv1.weight")[..., 0])
         values, gates = graph.ops("Split", 2, doubled, axis=1)
         gated = graph.op("Mul", values, graph.op("Sigmoid", gates))
         gain = weight("conv.norm.weight") / np.sqrt(weight("conv.norm.running_var") + _EPSILON)
@@ -127,11 +135,20 @@ class _Block:
         # As a two-dimensional one, for which ONNX Runtime has a much quicker kernel.
         image = graph.op("Unsqueeze", graph.op("Transpose", gated), [0, 2])
         convolved = graph.op("Conv", image, kernel, bias, group=len(kernel), pads=[0, reach, 0, reach])
-        hidden = self._swish(graph.op("Transpose", graph.op("Squeeze", convolved, [0, 2])))
-        return graph.linear(hidden, weight("conv.pointwise_conv2.weight")[..., 0])
+        hidden = graph.op("Transpose", graph.op("Squeeze", convolved, [0, 2]))
+        return self._swish_linear(hidden, weight("conv.pointwise_conv2.weight")[..., 0])
 
-    def _swish(self, x: str) -> str:
-        return self._graph.op("Mul", x, self._graph.op("Sigmoid", x))
+    def _norm_linear(self, x: str, norm: str, weight: np.ndarray, by_row: bool = True) -> str:
+        """Inputs with outliers have small weights. Scaling those down rounds less, as in SmoothQuant (Xiao et al.)."""
+        gains = np.sqrt(np.linalg.norm(weight, axis=0)).clip(min=1e-6)
+        x = self.norm(x, norm, gains)
+        return self._graph.linear(x, weight / gains, peaks=self._graph.peaks(x) if by_row else None)
+
+    def _swish_linear(self, x: str, weight: np.ndarray) -> str:
+        """Swish is never below -0.28. With a floor under the peaks, few of the eight bits go to negative values."""
+        op = self._graph.op
+        x = op("Mul", x, op("Sigmoid", x))
+        return self._graph.linear(x, weight, peaks=op("Max", op("ReduceMax", x, axes=[-1]), 2.0))
 
 
 def _predictor(graph: Graph, weight: Weights, config: dict[str, Any], file: Path) -> None:
@@ -158,5 +175,6 @@ def _predictor(graph: Graph, weight: Weights, config: dict[str, Any], file: Path
 
 def _joint(graph: Graph, weight: Weights, config: dict[str, Any], file: Path) -> None:
     """The sum of an encoded frame and a prediction, to logits: of each token, and then of each duration."""
-    logits = graph.linear(graph.op("Relu", "summed"), weight("joint.head.weight"), weight("joint.head.bias"))
+    x = graph.op("Relu", "summed")
+    logits = graph.linear(x, weight("joint.head.weight"), weight("joint.head.bias"), graph.peaks(x))
     graph.save(file, {"summed": (TensorProto.FLOAT, ["rows", config["decoder_hidden_size"]])}, {"logits": logits})

@@ -6,29 +6,21 @@ and unsure in any other, so its confidence tells more than Whisper's language id
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
-from statistics import fmean
 from typing import Any
 
-from raadi.language import GENERAL, identify
-from raadi.language.identification import contradiction
 from raadi.models.known import DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER
 from raadi.records import Segment, Word
 from raadi.speech.coverage import Recognised, fill_gaps, recognise_all
 from raadi.speech.postprocess import sentences
-from raadi.speech.vad import FRAME_SECONDS
+from raadi.speech.turns import PLAUSIBLE, SURE, Heard, confidence, likely_language, mended, written_language
 from raadi.speech.windows import Window
 
-_SURE, _PLAUSIBLE = 0.65, 0.4  # mean word probabilities: enough alone, and enough if Whisper hears a known language
-_SENTENCE, _UNBLENDED = 8, 0.85  # so many words in no plain language need this mean probability
-_MIN_WORD_RATE = 1.0  # words for each second of speech; people say two or three
+_ACCENTED = 0.5  # the mean word probability that is enough, with the stop words of a known language
 _BRIEF = 4.0  # seconds: a doubtful window this short goes with the rest of its batch
 _PROBE = 8.0  # seconds that the transducer tries, after a window in another language
 _BID_SECONDS = 30.0  # of a batch, that each trained model hears
 _WINNING_BID = -1.2  # see `Ctc.bid`
 _CERTAIN = 0.9  # probability from which Whisper's word on a window's language is taken over any bid
-
-Heard = list[tuple[Window, list[Word]]]
 
 
 class Router:
@@ -48,17 +40,17 @@ class Router:
         return Recognised.joined(results)
 
     def _divide(self, windows: Sequence[Window]) -> tuple[Heard, list[Window]]:
-        known, doubtful = Heard(), list[tuple[Window, list[Word] | None]]()
+        drafts, doubtful = Heard(), list[tuple[Window, list[Word] | None]]()
+        follows_foreign = False
         for window in windows:
-            follows_foreign = doubtful and doubtful[-1][0].seconds > _BRIEF and not known
             if follows_foreign and window.seconds > 2 * _PROBE and self._is_foreign(window, self._probe(window)):
                 doubtful.append((window, None))
-                continue
-            for turn, words in self._by_turn(window):
-                if _confidence(words) >= _SURE:
-                    known.append((turn, words))
-                else:
-                    doubtful.append((turn, words))
+            else:
+                drafts.append((window, words := self._transducer.words(window)))
+                follows_foreign = window.seconds > _BRIEF and confidence(words) < PLAUSIBLE
+        known = Heard()
+        for turn, words in mended(self._transducer.words, drafts):
+            (known if confidence(words) >= SURE else doubtful).append((turn, words))
         verdicts = [heard is None or self._is_foreign(window, heard) for window, heard in doubtful]
         foreign_seconds = sum(
             window.seconds for (window, _), is_foreign in zip(doubtful, verdicts, strict=True) if is_foreign
@@ -71,48 +63,39 @@ class Router:
                 known.append((window, heard))
         return known, foreign
 
-    def _by_turn(self, window: Window) -> Heard:
-        """The transducer drops or blends two languages in one window, so a turn that came out badly is heard alone."""
-        words, bounds = self._transducer.words(window), window.turn_bounds()
-        if len(bounds) == 2:
-            return [(window, words)]
-        turns = Heard()
-        for first, end in pairwise(bounds):
-            turn, start, stop = window[first:end], first * FRAME_SECONDS, end * FRAME_SECONDS
-            within = (word for word in words if start <= word.start < stop)
-            heard = [word._replace(start=word.start - start, end=word.end - start) for word in within]
-            turns.append((turn, self._transducer.words(turn) if _is_poor(turn, heard) else heard))
-        return turns
-
     def _probe(self, window: Window) -> list[Word]:
         return self._transducer.words(window[: int(len(window) * _PROBE / window.seconds)])
 
     def _is_foreign(self, window: Window, words: Sequence[Word]) -> bool:
-        if _confidence(words) >= _SURE:
+        languages = self._transducer.languages
+        if confidence(words) >= (_ACCENTED if likely_language(words) in languages else SURE):
             return False
         probs = self._identify(window)
-        is_known = sum(probs.get(code, 0) for code in self._transducer.languages) > 0.5
-        return not (is_known and (not words or _confidence(words) >= _PLAUSIBLE or probs["en"] > 0.5))
+        known = sum(probs.get(code, 0) for code in languages)
+        if confidence(words) >= PLAUSIBLE:
+            return known < (0.2 if written_language(words) else 0.5)
+        return known < (0.7 if words and probs["en"] < 0.5 else 0.5)
 
     def _label(self, known: Heard) -> list[Recognised]:
         """The transducer does not name its language. The words mostly show it, and otherwise Whisper tells."""
-        written = {window: _written_language(words) for window, words in known}
-        usual = _written_language([word for _, words in known for word in words])
-        results = []
+        usual, results = written_language([word for _, words in known for word in words]), []
         for window, words in known:
-            language = written[window] or (usual if window.seconds < _BRIEF else None)
-            if not language:
-                probs = self._identify(window)
-                language = max(self._transducer.languages, key=lambda code: probs.get(code, 0))
-                if probs[language] < _CERTAIN:  # an accent leaves Whisper unsure, and then fewer stop words will do
-                    guess = usual or identify(["".join(word.text for word in words)])[0]
-                    is_possible = guess in self._transducer.languages and probs[language] < 0.5 + probs[guess]
-                    language = guess if is_possible else language
+            language = written_language(words) or self._guess_language(window, words, usual)
             segments: list[Segment] = list(sentences(words, window, language))
             results.append(
                 fill_gaps(self._transducer, [window], [language], segments)._replace(models=(DEFAULT_RECOGNISER,))
             )
         return results
+
+    def _guess_language(self, window: Window, words: Sequence[Word], usual: str | None) -> str:
+        guess = likely_language(words)
+        if usual and (window.seconds < _BRIEF or guess == usual):
+            return usual
+        probs, guess = self._identify(window), usual or guess
+        language = max(self._transducer.languages, key=lambda code: probs.get(code, 0))
+        # An accent leaves Whisper unsure, and then fewer stop words will do.
+        is_possible = guess in self._transducer.languages and probs[language] < min(0.5 + probs[guess], _CERTAIN)
+        return guess if is_possible else language
 
     def _assign(self, windows: Sequence[Window]) -> dict[tuple[str, str | None], list[Window]]:
         """By model and language. Trained models bid for the windows together, since one is too little to go by."""
@@ -140,20 +123,6 @@ class Router:
         if window not in self._language_probs:
             self._language_probs[window] = self._load(LANGUAGE_IDENTIFIER).language_probs(window)
         return self._language_probs[window]
-
-
-def _confidence(words: Sequence[Word]) -> float:
-    return fmean(word.probability for word in words) if words else 0.0
-
-
-def _is_poor(turn: Window, words: Sequence[Word]) -> bool:
-    may_be_blended = len(words) >= _SENTENCE and not _written_language(words)
-    is_sparse = len(words) < _MIN_WORD_RATE * turn.speech_between(0, turn.seconds)
-    return is_sparse or _confidence(words) < (_UNBLENDED if may_be_blended else _SURE)
-
-
-def _written_language(words: Sequence[Word]) -> str | None:
-    return contradiction([word.text for word in words[:200]], GENERAL)
 
 
 def _first_seconds(windows: Sequence[Window], seconds: float) -> list[Window]:

@@ -19,6 +19,7 @@ _SHORTEST = 2 * RATE  # samples that the model is given
 _STEP, _CENTRE = 270, 495  # samples between the model's own frames, and to the middle of the first
 _TURN = 30  # of the model's frames, half a second, that a speaker must talk alone for a change to count
 _MAX_GAIN = 300.0  # 50 dB: enough for the quietest tape, and digital silence stays silent
+_MIN_PEAK, _PEAK_RADIUS = 0.05, 15  # sound is amplified where its peak within so many frames is below this level
 _SILENT = 1e-5  # a frame's peak: less than one step of 16 bits
 
 
@@ -32,6 +33,14 @@ def normalise_gain(samples: np.ndarray) -> np.ndarray:
     """Scale audio to a standard level. The peak is a high quantile, so clicks do not affect it."""
     peak = float(np.quantile(np.abs(samples.ravel()[::4]), 0.999))
     return samples * np.float32(0.4 / max(peak, 0.4 / _MAX_GAIN))
+
+
+def levelled(frames: np.ndarray) -> np.ndarray:
+    """Samples with automatic gain control, so that a distant speaker is not lost beside a near one."""
+    frames = normalise_gain(frames)
+    peaks = np.pad(np.abs(frames).max(axis=1), _PEAK_RADIUS, "edge")
+    nearby = np.lib.stride_tricks.sliding_window_view(peaks, 2 * _PEAK_RADIUS + 1).max(axis=1)
+    return (frames * np.clip(_MIN_PEAK / (nearby[:, None] + 1e-9), 1, 30)).ravel()
 
 
 def segment(blocks: Iterable[np.ndarray]) -> Iterator[Activity]:
@@ -51,7 +60,7 @@ def analyse(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_audible, changes = np.abs(frames).max(axis=1) > _SILENT, np.zeros(len(frames), bool)
     if not is_audible.any():
         return np.zeros(len(frames)), changes
-    samples = np.pad(normalise_gain(frames).ravel(), (0, max(_SHORTEST - frames.size, 0))).astype(np.float32)
+    samples = np.pad(levelled(frames), (0, max(_SHORTEST - frames.size, 0))).astype(np.float32)
     # Its classes are nobody, each of three speakers alone, and each pair.
     log_probs = _model().run(None, {"input_values": samples[None, None]})[0][0]
     places = (np.arange(len(log_probs)) * _STEP + _CENTRE) / FRAME

@@ -11,14 +11,14 @@ import numpy as np
 
 from raadi.readers.audio import BLOCK_SECONDS, Audio
 from raadi.readers.channels import apart
-from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, normalise_gain, segment
+from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, levelled, segment
 
 _MAX_FRAMES = int(29.5 / FRAME_SECONDS)  # Whisper takes 30 s, and ends cleanly only after a little silence
 _ONSET = 0.5  # hysteresis: speech starts above this probability, and continues above SPEECH_THRESHOLD
 _LEAD, _TAIL = 8, 10  # frames kept around speech, for soft consonants and a hint of the pause
 _MIN_TURN = int(1.5 / FRAME_SECONDS)  # frames; a shorter turn goes with the one before
+_TURN_PAUSE = int(0.5 / FRAME_SECONDS)  # frames left out, besides those kept around speech
 _MIN_SPEECH_FRAMES = 4  # a window with less speech is a click
-_MIN_PEAK, _PEAK_RADIUS = 0.05, 15  # speech is amplified where its peak within so many frames is below this level
 _CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
 _LONG_PAUSE = int(10 / FRAME_SECONDS)  # frames: no window spans such a pause, so a word's time cannot be minutes off
 
@@ -41,11 +41,7 @@ class Window:
 
     @property
     def samples(self) -> np.ndarray:
-        """The samples with automatic gain control, so that a distant speaker is not lost beside a near one."""
-        frames = normalise_gain(self.frames)
-        peaks = np.pad(np.abs(frames).max(axis=1), _PEAK_RADIUS, "edge")
-        nearby = np.lib.stride_tricks.sliding_window_view(peaks, 2 * _PEAK_RADIUS + 1).max(axis=1)
-        return (frames * np.clip(_MIN_PEAK / (nearby[:, None] + 1e-9), 1, 30)).ravel()
+        return levelled(self.frames)
 
     @property
     def seconds(self) -> float:
@@ -78,9 +74,12 @@ class Window:
         return low + int(quiet[low:high].argmax())
 
     def turn_bounds(self) -> list[int]:
-        """The frames at which its turns begin, and its length. Another speaker may have another language."""
-        bounds = [0]
-        for frame in np.flatnonzero(self.turns).tolist():
+        """The frames at which its turns begin, and its length. Another speaker may have another language.
+
+        A long pause counts too, since VAD cannot compare the voices on its two sides.
+        """
+        bounds, after_pause = [0], np.diff(self.frame_indices, prepend=self.frame_indices[0]) > _TURN_PAUSE
+        for frame in np.flatnonzero(self.turns | after_pause).tolist():
             if min(frame - bounds[-1], len(self) - frame) >= _MIN_TURN:
                 bounds.append(frame)
         return [*bounds, len(self)]
