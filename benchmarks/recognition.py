@@ -15,7 +15,7 @@ from whisper_normalizer.english import EnglishTextNormalizer
 from raadi import models
 from raadi.machine import cores
 from raadi.readers.audio import Audio
-from raadi.speech.transcription import Job, run
+from raadi.speech.scheduling import Job, run
 
 ENGLISH, OTHER = EnglishTextNormalizer(), BasicTextNormalizer()
 PEER = """

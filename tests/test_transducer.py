@@ -26,6 +26,7 @@ from transformers import ParakeetFeatureExtractor, ParakeetForTDT, ParakeetTDTCo
 
 from raadi import Segment, Word, models, transcribe
 from raadi.models.conversion import convert
+from raadi.models.sessions import session
 from raadi.readers.audio import RATE
 from raadi.speech.coverage import recognise_all
 from raadi.speech.features import nemo_features
@@ -64,7 +65,9 @@ def test_a_converted_model_computes_what_transformers_does(folder, seconds):
         encoded = model.encoder_projector(model.encoder(features.input_features[:, :frames]).last_hidden_state)[0]
         predicted = model.decoder(torch.tensor([[32, 5, 9]]))[0]
         logits = model.joint.head(torch.relu(encoded[0] + predicted[-1]))
-    assert relative_error(ours.encode(samples), encoded.numpy()) < 0.05
+    assert relative_error(ours.encode(samples, hop=160), encoded.numpy()) < 0.05
+    for_gpu = session(folder / "ours/encoder.gpu.onnx", 1).run(None, {"features": nemo_features(samples, 128)})[0]
+    assert relative_error(for_gpu, encoded.numpy()) < 0.03
     state = np.zeros((4, 48), np.float32)
     for token in (32, 5, 9):
         prediction, state = ours._predict(token, state)

@@ -13,8 +13,8 @@ from raadi.ingest.tapes import Tapes
 from raadi.readers.fingerprint import LENGTH_TOLERANCE
 from raadi.readers.transcripts import in_order
 from raadi.records import Progress
-from raadi.speech import transcription
-from raadi.speech.transcription import Job, Part
+from raadi.speech import scheduling
+from raadi.speech.scheduling import Job, Part
 from raadi.store.files import Entry, Stamp
 from raadi.store.layers import drafts
 from raadi.store.sources import Source
@@ -48,7 +48,7 @@ class Recognition:
         while paths:
             self._due = {Path(path): self._run.entries[path].duration or 0 for path in paths}
             self._total = self._heard + sum(self._due.values())
-            for part in transcription.run(self._jobs(paths), cluster, self._run.on_progress):
+            for part in scheduling.run(self._jobs(paths), cluster, self._run.on_progress):
                 self._keep(part)
                 if part.last and time.monotonic() - embedded > _EMBED_EVERY:
                     self._run.embed()

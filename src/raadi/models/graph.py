@@ -55,9 +55,15 @@ class Graph:
     def peaks(self, x: str) -> str:
         return self.op("Add", self.op("ReduceMax", self.op("Abs", x), axes=[-1]), 1e-9)
 
-    def save(self, file: Path, inputs: dict[str, tuple[int, list[int | str]]], outputs: dict[str, str]) -> None:
-        """`inputs` gives each one's element type and shape, and `outputs` the value that each is."""
-        nodes = [*self._nodes, *(helper.make_node("Identity", [value], [name]) for name, value in outputs.items())]
+    def save(
+        self, file: Path, inputs: dict[str, tuple[int, list[int | str]]], outputs: dict[str, str], floats: bool = False
+    ) -> None:
+        """`inputs` gives each one's element type and shape, and `outputs` the value that each is.
+
+        With `floats`, the same weights are multiplied as floats, since CUDA lacks the integer product.
+        """
+        nodes = [part for node in self._nodes for part in _in_floats(node)] if floats else self._nodes
+        nodes = [*nodes, *(helper.make_node("Identity", [value], [name]) for name, value in outputs.items())]
         graph = helper.make_graph(
             nodes,
             file.stem,
@@ -86,3 +92,14 @@ class Graph:
         )
         self._initializers.append(tensor)
         return name
+
+
+def _in_floats(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    if node.op_type != "DynamicQuantizeMatMul":
+        return [node]
+    (x, integers, scales), (product,) = node.input, node.output
+    return [
+        helper.make_node("Cast", [integers], [f"{product}.cast"], to=TensorProto.FLOAT),
+        helper.make_node("Mul", [f"{product}.cast", scales], [f"{product}.weight"]),
+        helper.make_node("MatMul", [x, f"{product}.weight"], [product]),
+    ]

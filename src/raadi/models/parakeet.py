@@ -58,7 +58,8 @@ def _encoder(graph: Graph, weight: Weights, config: dict[str, Any], file: Path) 
         x = graph.op("Add", x, block.convolution(x))
         x = block.norm(graph.op("Add", x, block.feed_forward(x, "feed_forward2")), "norm_out")
     x = graph.op("Gemm", x, weight("encoder_projector.weight"), weight("encoder_projector.bias"), transB=1)
-    graph.save(file, {"features": (TensorProto.FLOAT, ["frames", config["num_mel_bins"]])}, {"encoded": x})
+    for name, floats in ((file, False), (file.with_suffix(".gpu.onnx"), True)):
+        graph.save(name, {"features": (TensorProto.FLOAT, ["frames", config["num_mel_bins"]])}, {"encoded": x}, floats)
 
 
 def _subsample(graph: Graph, weight: Weights) -> str:

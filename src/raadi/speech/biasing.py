@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,9 @@ _MIN_SIMILARITY = 0.7  # the mean of the spellings' and of the phonetic keys'
 _MIN_LETTERS = 4
 _EXTRA_WORDS = 2  # that a recogniser may cut a name into
 _CANDIDATES = 2  # for each run of words
+_MOST_WEIGHED = 24  # candidates in one window, so that a long vocabulary takes bounded time
 _CERTAIN = 0.999  # the probability above which a word is not questioned
-_BONUS = 6.0  # nats by which a phrase may be less likely than what was heard, and still be written
+_BONUS, _MAX_BONUS_LETTERS = 1.0, 10  # nats a letter by which a phrase may be less likely than what was heard
 _DOUBTFUL = 0.5  # the probability below which a word gives way to a phrase that sounds the same
 _ENDING = re.compile(r"(['’]s)?\W*$")  # what stays after a word that is respelled
 
@@ -32,6 +34,7 @@ LogProb = Callable[[int, int, str | None], float]
 
 
 class Candidate(NamedTuple):
+    similarity: float
     first: int  # word of the hypothesis
     end: int
     phrase: str
@@ -49,19 +52,20 @@ class Vocabulary:
     def respell(self, words: Sequence[Word], log_prob: LogProb) -> list[Word]:
         stems, log_prob = [_ENDING.sub("", word.text, count=1) for word in words], cache(log_prob)
         margins = []
-        for first, end, phrase, is_homophone in self._candidates(stems):
-            if (probability := min(word.probability for word in words[first:end])) <= _CERTAIN:
-                capitalised = [phrase[0].upper() + phrase[1:]] if stems[first][1:2].isupper() else []
-                for form in {phrase, *capitalised}:
-                    text = form + words[end - 1].text[len(stems[end - 1]) :]
-                    margin = log_prob(first, end, text) + _BONUS - log_prob(first, end, None)
-                    if is_homophone and probability < _DOUBTFUL:
-                        # A foreign spelling is unlikely to the recogniser however well it fits the sound.
-                        margin = max(margin, 1 / (1 + abs(margin)))
-                    margins.append((margin, first, end, text))
+        doubted = (c for c in self._candidates(stems) if _least_probability(words[c.first : c.end]) <= _CERTAIN)
+        for _, first, end, phrase, is_homophone in nlargest(_MOST_WEIGHED, doubted):
+            bonus = _BONUS * min(len(letters(phrase)), _MAX_BONUS_LETTERS)
+            capitalised = [phrase[0].upper() + phrase[1:]] if stems[first][1:2].isupper() else []
+            for form in {phrase, *capitalised}:
+                text = form + words[end - 1].text[len(stems[end - 1]) :]
+                margin = log_prob(first, end, text) + bonus - log_prob(first, end, None)
+                if is_homophone and _least_probability(words[first:end]) < _DOUBTFUL:
+                    # A foreign spelling is unlikely to the recogniser however well it fits the sound.
+                    margin = max(margin, 1 / (1 + abs(margin)))
+                margins.append((margin, first, end, text))
         written = [[word] for word in words]
-        for margin, first, end, text in sorted(margins, reverse=True):
-            if margin > 0 and written[first:end] == [[word] for word in words[first:end]]:
+        for margin, first, end, text in sorted((entry for entry in margins if entry[0] > 0), reverse=True):
+            if written[first:end] == [[word] for word in words[first:end]]:
                 confidence = round(1 / (1 + math.exp(-margin / 2)), 3)
                 timed = Segment(text, words[first].start, words[end - 1].end).timed_words
                 written[first:end] = [
@@ -89,10 +93,14 @@ class Vocabulary:
             close = np.flatnonzero(similarities >= _MIN_SIMILARITY)
             for number in close[np.argsort(-similarities[close], kind="stable")[:_CANDIDATES]]:
                 is_homophone = sounds_alike[number] == 1 and spelled_alike[number] >= _MIN_SIMILARITY
-                yield Candidate(first, end, self._phrases[number], is_homophone)
+                yield Candidate(similarities[number], first, end, self._phrases[number], is_homophone)
 
 
 compiled = lru_cache(2)(Vocabulary)
+
+
+def _least_probability(words: Sequence[Word]) -> float:
+    return min(word.probability for word in words)
 
 
 def _phonetic_key(spelling: str) -> bytes:

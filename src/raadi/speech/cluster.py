@@ -1,28 +1,38 @@
-"""Recognition on a Dask cluster. Workers are sent the model and the audio, so they need no shared disk."""
+"""Recognition on a Dask cluster. Workers are sent the models and the recordings, so they need no shared disk."""
 
 import logging
 import re
 import tempfile
+import threading
+import time
+import uuid
 import zlib
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from raadi import models
 from raadi.errors import RaadiError, UsageError, describe
 from raadi.models.card import Card
-from raadi.speech.workers import BATCH
+from raadi.speech.batches import End
+from raadi.speech.coverage import Recognised
+from raadi.speech.workers import Batch, LostError, Reader, Task, recognise
 
 try:
     import distributed
     from distributed.comm.core import CommClosedError
+
+    from raadi.speech import remote_reading
 except ImportError as error:
     raise RaadiError('--cluster needs raadi\'s "cluster" extra: in its folder, run pip install ".[cluster]"') from error
 
 _CONNECT_TIMEOUT = 15  # seconds
+_PIECE = 8 << 20  # bytes of a recording that are sent at a time
+_MAX_READERS = 64
 
 
 @cache
@@ -31,10 +41,10 @@ def _home() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="raadi-")
 
 
-def _on_worker(task: Callable[..., Any], folders: dict[str, Path], threads: int, *arguments: Any) -> Any:
-    """Run a task with the worker's own model folders and thread count, in place of the coordinator's."""
-    here = {name: Path(_home().name) / folder for name, folder in folders.items()}
-    return task(here, distributed.get_worker().state.nthreads, *arguments)
+def _on_worker(task: Task, place: remote_reading.Place) -> Recognised:
+    here = {name: Path(_home().name) / folder for name, folder in task.folders.items()}
+    threads = distributed.get_worker().state.nthreads
+    return recognise(task._replace(folders=here), remote_reading.fetch(place), threads)
 
 
 class _ModelPlugin(distributed.WorkerPlugin):
@@ -53,23 +63,86 @@ class _ModelPlugin(distributed.WorkerPlugin):
             file.write_bytes(content)
 
 
-class DaskWorkers(Executor):
+class _RemoteReader:
+    """Has one worker decode a recording and detect its speech."""
+
+    def __init__(self, pool: "DaskWorkers", path: Path, heard_until: float) -> None:
+        self._pool, self._path, self._heard_until = pool, path, heard_until
+        self._token, self._worker, self._is_closed = uuid.uuid4().hex, "", False
+
+    def advance(self, heard_until: float) -> Future[Batch | End]:
+        return self._pool.callers.submit(self._advance, heard_until)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._worker:
+            self._pool.release(self._worker)
+            self._pool.discards.append(self._pool.callers.submit(self._call, remote_reading.discard))
+
+    def _advance(self, heard_until: float) -> Batch | End:
+        try:
+            if not self._worker:
+                self._send()
+        except OSError as error:
+            return End(heard_until, error=describe(error))
+        until = self._call(remote_reading.advance, heard_until)
+        return until if isinstance(until, End) else Batch(until, remote_reading.Place(self._worker, self._token, until))
+
+    def _send(self) -> None:
+        with self._path.open("rb") as stream:
+            while not (self._is_closed or (worker := self._pool.claim())):
+                time.sleep(1)
+            if not self._is_closed:
+                self._worker = worker
+                self._call(remote_reading.begin, self._path.suffix, self._heard_until)
+            while not self._is_closed and (content := stream.read(_PIECE)):
+                self._call(remote_reading.append, content)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return self._pool.client.run(function, self._token, *arguments, workers=[self._worker])[self._worker]
+        except (KeyError, OSError) as error:
+            raise LostError(f"{self._worker}: {describe(error)}") from error
+
+
+class DaskWorkers:
     def __init__(self, client: Any) -> None:
-        self.executor: Executor = self
-        self.batch, self._client, self._inner = BATCH, client, client.get_executor(pure=False, retries=3)
+        self.client, self.executor = client, client.get_executor(pure=False)
+        self.callers = ThreadPoolExecutor(_MAX_READERS, "cluster")
+        self.discards: deque[Future[None]] = deque(maxlen=_MAX_READERS)
         self._placed: dict[Path, Path] = {}
-
-    def submit(self, task: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        return self._inner.submit(_on_worker, task, *arguments)
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._inner.shutdown(wait=False)
+        self._reading, self._lock = Counter[str](), threading.Lock()
+        self._counted = 0.0, 0
 
     def capacity(self) -> int:
         """Twice the cluster's threads, so that none is idle while its next batch is in transit."""
-        return 2 * max(sum(self._client.nthreads().values()), 1)
+        if time.monotonic() > self._counted[0]:
+            self._counted = time.monotonic() + 1, 2 * max(sum(self.client.nthreads().values()), 1)
+        return self._counted[1]
 
-    def place(self, model: Path) -> tuple[Path, int]:
+    def readers(self) -> int:
+        """Reading takes about a tenth of the time of recognition, and more with a small model."""
+        return min(self.capacity() // 8 + 1, _MAX_READERS)
+
+    def open(self, path: Path, heard_until: float) -> Reader:
+        return _RemoteReader(self, path, heard_until)
+
+    def claim(self) -> str:
+        """The worker that reads the fewest recordings, which now reads one more; or "" if there is none."""
+        workers = self.client.nthreads()
+        with self._lock:
+            worker = min(workers, key=self._reading.__getitem__, default="")
+            self._reading[worker] += 1
+        return worker
+
+    def release(self, worker: str) -> None:
+        with self._lock:
+            self._reading[worker] -= 1
+
+    def submit(self, task: Task, batch: Batch) -> Future[Recognised]:
+        return self.executor.submit(partial(_on_worker, task, batch.speech))
+
+    def place(self, model: Path) -> Path:
         if model not in self._placed:
             files = {file.relative_to(model): file for file in sorted(model.rglob("[!.]*")) if file.is_file()}
             if models.is_ctc(model) and Card.read(model).encoder:
@@ -79,9 +152,9 @@ class DaskWorkers(Executor):
             for content in contents.values():
                 checksum = zlib.crc32(content, checksum)
             folder = Path(f"{checksum:08x}", model.name)
-            self._client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", folder.as_posix(), contents))
+            self.client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", folder.as_posix(), contents))
             self._placed[model] = folder
-        return self._placed[model], 1
+        return self._placed[model]
 
 
 @contextmanager
@@ -102,5 +175,7 @@ def connect(address: str) -> Iterator[DaskWorkers]:
     except (distributed.KilledWorker, CommClosedError, CancelledError) as error:
         raise RaadiError(f"the cluster failed ({describe(error)}); run the same command to go on") from error
     finally:
-        remote.shutdown()
+        remote.executor.shutdown(wait=False)
+        wait(remote.discards, _CONNECT_TIMEOUT)
+        remote.callers.shutdown(wait=False, cancel_futures=True)
         client.close()

@@ -1,8 +1,11 @@
 """The CTC recogniser: a model trained by raadi, or any other that is exported to ONNX."""
 
 import math
+import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import log_softmax
@@ -12,8 +15,9 @@ from raadi.errors import RaadiError, describe
 from raadi.language import GENERAL, profile
 from raadi.models.card import Card
 from raadi.models.sessions import session
-from raadi.records import Segment
+from raadi.records import Segment, Word
 from raadi.speech.beam import BeamSearch
+from raadi.speech.biasing import Vocabulary
 from raadi.speech.encoder import CHUNK_SECONDS, Encoder
 from raadi.speech.lm import model_in
 from raadi.speech.lm.units import tokens_of
@@ -24,6 +28,9 @@ _MIN_BID_LETTERS = 20
 
 
 class Ctc:
+    is_told_language = False
+    vocabulary: Vocabulary | None = None
+
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         self.card = card = Card.read(folder)
         self.languages = [card.language] if card.language else []
@@ -31,13 +38,15 @@ class Ctc:
         self._session = session(folder / "model.onnx", 1 if self._encoder else threads)
         self._lm = model_in(folder)
         self._search = BeamSearch(card.labels, self._lm, profile(card.language or GENERAL))
+        self._heard_in_bids = WeakKeyDictionary[Window, tuple[list[Word], np.ndarray]]()
 
     def recognise(self, windows: Sequence[Window], languages: Sequence[str], timed: bool = True) -> list[Segment]:
         language = self.card.language or next(iter(languages), GENERAL)
         segments: list[Segment] = []
         for window in windows:
-            log_probs = self.log_probs(window)
-            words = self._search.decode(log_probs, window.seconds / len(log_probs))
+            words, log_probs = self._heard_in_bids.get(window) or self._decode(window)
+            if self.vocabulary:
+                words = self.vocabulary.respell(words, partial(self._log_prob, words, log_probs, window.seconds))
             segments += sentences(without_loops(words), window, language)
         return segments
 
@@ -48,12 +57,26 @@ class Ctc:
         total, letters, language = 0.0, 0, profile(self.card.language or GENERAL)
         for window in windows:
             state = self._lm.start
-            for word in self._search.decode(self.log_probs(window), 1):
+            words, _ = self._heard_in_bids[window] = self._decode(window)
+            for word in words:
                 for token in tokens_of(word.text.strip(), self._lm, language):
                     log_prob, state = self._lm.score(state, token)
                     total += log_prob
                 total, letters = total + math.log(max(word.probability, 1e-3)), letters + len(word.text)
         return total / letters if letters >= _MIN_BID_LETTERS else -math.inf
+
+    def _decode(self, window: Window) -> tuple[list[Word], np.ndarray]:
+        log_probs = self.log_probs(window)
+        return self._search.decode(log_probs, window.seconds / len(log_probs)), log_probs
+
+    def _log_prob(
+        self, words: Sequence[Word], log_probs: np.ndarray, seconds: float, first: int, end: int, text: str | None
+    ) -> float:
+        """Of a run of words, or of `text`, in the frames between the run's neighbours."""
+        rate = len(log_probs) / seconds
+        start = min(words[first - 1].end, words[first].start) if first else 0
+        frames = log_probs[round(start * rate) : round(words[end].start * rate) if end < len(words) else None]
+        return text_log_prob(frames, self.card.labels, text or "".join(word.text for word in words[first:end]))
 
     def log_probs(self, window: Window) -> np.ndarray:
         """The log-prob of each label, one row for each frame. A long window is split at pauses."""
@@ -76,3 +99,20 @@ class Ctc:
         if logits.shape[1:] != (len(self.card.labels),):
             raise RaadiError(f"the model gives {logits.shape[-1]} scores a frame, for {len(self.card.labels)} labels")
         return log_softmax(logits, axis=1)
+
+
+def text_log_prob(log_probs: np.ndarray, labels: Sequence[str], text: str) -> float:
+    """Summed over all alignments, by the forward algorithm. Spaces count as blanks, since names get split."""
+    letters = [label.strip() for label in labels]
+    known = sorted(filter(None, set(letters)), key=len, reverse=True)
+    pieces = re.findall("|".join([*map(re.escape, known), r"\w"]), text.lower())
+    if not set(known).issuperset(pieces):
+        return -math.inf
+    states = ["", *(state for piece in pieces for state in (piece, ""))]
+    by_state = {state: np.logaddexp.reduce(log_probs[:, np.equal(letters, state)], axis=1) for state in set(states)}
+    may_skip = np.array([place > 1 and state != states[place - 2] for place, state in enumerate(states)])
+    reach = np.full(len(states) + 2, -math.inf)  # two more in front, so that each state has two before it
+    reach[2] = 0
+    for scores in np.array([by_state[state] for state in states]).T:
+        reach[2:] = np.logaddexp.reduce([reach[2:], reach[1:-1], np.where(may_skip, reach[:-2], -math.inf)]) + scores
+    return float(np.logaddexp(reach[-1], reach[-2]))

@@ -18,16 +18,16 @@ def whisper_features(samples: np.ndarray, bins: int) -> np.ndarray:
     return (levels.clip(min=levels.max() - 8) + 4) / 4
 
 
-def nemo_features(samples: np.ndarray, bins: int) -> np.ndarray:
+def nemo_features(samples: np.ndarray, bins: int, hop: int = HOP) -> np.ndarray:
     """(frames, bins), each bin with zero mean and unit variance."""
     emphasised, size = np.concatenate([samples[:1], samples[1:] - np.float32(0.97) * samples[:-1]]), 512
-    power = _mel_power(np.pad(emphasised, size // 2), np.pad(np.hanning(_WINDOW), (size - _WINDOW) // 2), bins)
-    levels = np.log(power[:, : len(samples) // HOP].T + np.float32(2**-24))
+    power = _mel_power(np.pad(emphasised, size // 2), np.pad(np.hanning(_WINDOW), (size - _WINDOW) // 2), bins, hop)
+    levels = np.log(power[:, : len(samples) // hop].T + np.float32(2**-24))
     return (levels - levels.mean(axis=0)) / (levels.std(axis=0, ddof=1) + np.float32(1e-5))
 
 
-def _mel_power(padded: np.ndarray, window: np.ndarray, bins: int) -> np.ndarray:
-    frames = np.lib.stride_tricks.sliding_window_view(padded.astype(np.float32, copy=False), len(window))[::HOP]
+def _mel_power(padded: np.ndarray, window: np.ndarray, bins: int, hop: int = HOP) -> np.ndarray:
+    frames = np.lib.stride_tricks.sliding_window_view(padded.astype(np.float32, copy=False), len(window))[::hop]
     spectrum = rfft(frames * window.astype(np.float32))
     return _filters(len(window), bins) @ (spectrum.real**2 + spectrum.imag**2).T
 

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -34,7 +35,10 @@ def hypotheses(voice: Voice, recognisers: Iterable[Recogniser], languages: Seque
         first = Transcript(tuple(recogniser.recognise(speech, known, timed=False)))
         yield first
         for language in [language for language in known if language != first.language][:_MAX_OTHER_LANGUAGES]:
-            yield Transcript(tuple(recogniser.recognise(speech, [language], timed=False)))
+            if recogniser.is_told_language:
+                yield Transcript(tuple(recogniser.recognise(speech, [language], timed=False)))
+            else:
+                yield Transcript(tuple(replace(segment, language=language) for segment in first.segments))
 
 
 def _blocks(voice: Voice) -> Iterable[np.ndarray]:

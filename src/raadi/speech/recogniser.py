@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -10,10 +11,14 @@ from raadi import models
 from raadi.errors import RaadiError
 from raadi.machine import cores
 from raadi.records import Segment
+from raadi.speech.biasing import Vocabulary, compiled
 from raadi.speech.windows import Window
 
 
 class Recogniser(Protocol):
+    is_told_language: bool  # whether the language that it is given changes its words, and not only their label
+    vocabulary: Vocabulary | None  # phrases that it prefers where the sound allows them
+
     @property
     def languages(self) -> Collection[str]:
         """The codes of the languages that it supports; empty if the model does not declare any."""
@@ -33,15 +38,13 @@ _loading = threading.Lock()
 
 
 def load(folder: Path, workers: int = 1, vocabulary: tuple[str, ...] = ()) -> Recogniser:
-    """Load a model once for the process. `workers` threads share its weights and divide the cores.
-
-    Only a transducer takes a vocabulary.
-    """
-    from raadi.speech.transducer import Transducer
-
+    """Load a model once for the process. `workers` threads share its weights and divide the cores."""
     with _loading:
         recogniser = _load(folder, workers, models.identity(folder))
-    return recogniser.biased(vocabulary) if vocabulary and isinstance(recogniser, Transducer) else recogniser
+    if vocabulary:
+        recogniser = copy(recogniser)
+        recogniser.vocabulary = compiled(vocabulary)
+    return recogniser
 
 
 @lru_cache(6)

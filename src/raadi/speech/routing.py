@@ -6,6 +6,7 @@ and unsure in any other, so its confidence tells more than Whisper's language id
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 from raadi.models.known import DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER
@@ -24,9 +25,11 @@ _CERTAIN = 0.9  # probability from which Whisper's word on a window's language i
 
 
 class Router:
-    def __init__(self, load: Callable[[str], Any], trained: Mapping[str, str], broad: str) -> None:
+    def __init__(
+        self, load: Callable[[str], Any], trained: Mapping[str, str], broad: str, helpers: Executor | None = None
+    ) -> None:
         """`load` gives a model's recogniser. `trained` names models by language, and `broad` takes the rest."""
-        self._broad = broad
+        self._broad, self._helpers = broad, helpers
         self._load, self._trained, self._transducer = load, trained, load(DEFAULT_RECOGNISER)
         self._language_probs: dict[Window, dict[str, float]] = {}
 
@@ -42,11 +45,15 @@ class Router:
     def _divide(self, windows: Sequence[Window]) -> tuple[Heard, list[Window]]:
         drafts, doubtful = Heard(), list[tuple[Window, list[Word] | None]]()
         follows_foreign = False
+        # Threads with no batch of their own, as on a short tape, take windows from the end.
+        offers = {w: self._helpers.submit(self._transducer.words, w) for w in windows[:0:-1]} if self._helpers else {}
         for window in windows:
+            is_taken = window in offers and not offers[window].cancel()
             if follows_foreign and window.seconds > 2 * _PROBE and self._is_foreign(window, self._probe(window)):
                 doubtful.append((window, None))
             else:
-                drafts.append((window, words := self._transducer.words(window)))
+                words = offers[window].result() if is_taken else self._transducer.words(window)
+                drafts.append((window, words))
                 follows_foreign = window.seconds > _BRIEF and confidence(words) < PLAUSIBLE
         known = Heard()
         for turn, words in mended(self._transducer.words, drafts):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from raadi.models.known import BY_LANGUAGE, SHIPPED
 from raadi.models.runtime import tokenizer_in
 from raadi.readers.audio import RATE
 from raadi.records import Segment, Word
+from raadi.speech.biasing import Vocabulary
 from raadi.speech.encoder import STEP, Encoder, view
 from raadi.speech.postprocess import sentences, split_words, without_loops
 from raadi.speech.respelling import Respeller
@@ -36,6 +37,9 @@ _LanguageProbs = dict[str, float]
 
 
 class Whisper:
+    is_told_language = True
+    vocabulary: Vocabulary | None = None
+
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         self._encoder, self._tokenizer = Encoder(folder, workers, threads), tokenizer_in(folder)
         self._model = self._encoder.model
@@ -107,7 +111,20 @@ class Whisper:
                 prior = Counter({language: round(window.seconds)})
                 yield from self._recognise([window[:cut], window[cut:]], allowed, splits - 1, prior, timed)
             else:
-                yield from sentences(self._respeller(language)(clean), window, language)
+                clean = self._respeller(language)(clean)
+                if self.vocabulary:
+                    clean = self.vocabulary.respell(clean, partial(self._log_prob, clean, states, language))
+                yield from sentences(clean, window, language)
+
+    def _log_prob(
+        self, words: Sequence[Word], states: np.ndarray, language: str, first: int, end: int, text: str | None
+    ) -> float:
+        """Of the words up to the one after a run, with `text` in the run's place."""
+        texts = [word.text for word in words[: end + 1]]
+        texts[first:end] = [f" {text}"] if text else texts[first:end]
+        tokens = self._tokenizer.encode("".join(texts), add_special_tokens=False).ids
+        (result,) = self._model.align(view(states[None]), self._prompt(language), [tokens], 2, median_filter_width=1)
+        return float(np.log(np.array(result.text_token_probs) + 1e-30).sum())
 
     def _detect_language(self, encoded: np.ndarray, allowed: Sequence[str]) -> list[_LanguageProbs]:
         """For each window, the probability of each allowed language."""

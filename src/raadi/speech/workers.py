@@ -1,14 +1,15 @@
 """The interface to a pool of recognition workers, and its local implementation. cluster.py has the one for Dask."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from raadi.errors import UnreadableError
 from raadi.machine import cores
 from raadi.models.known import DEFAULT
+from raadi.speech.batches import End, read
 from raadi.speech.coverage import Recognised, recognise_all
 from raadi.speech.recogniser import Recogniser, knows, load
 from raadi.speech.routing import Router
@@ -24,36 +25,82 @@ class Task(NamedTuple):
     trained: Mapping[str, str]  # the models that may bid, by their languages
     broad: str  # the model for any other language
     vocabulary: tuple[str, ...]
+    folders: Mapping[str, Path]  # of the models that have been placed
+
+
+class Batch(NamedTuple):
+    until: float  # seconds
+    speech: Any  # its windows or, on a cluster, where they are
+
+
+class MissingModelError(Exception):
+    """A worker needs the model of this name. Models are fetched only once some speech calls for them."""
+
+
+class LostError(Exception):
+    """The worker that was reading a recording is gone, with its batches."""
+
+
+class Reader(Protocol):
+    def advance(self, heard_until: float) -> Future[Batch | End]:
+        """The next batch. Those up to `heard_until` will not be asked for again."""
+
+    def close(self) -> None: ...
 
 
 class Workers(Protocol):
-    executor: Executor
-    batch: int
-
     def capacity(self) -> int:
         """How many batches may be in flight."""
 
-    def place(self, model: Path) -> tuple[Path, int]:
-        """Make a model available to the workers. Returns its folder as they see it, and how many threads share it."""
+    def readers(self) -> int:
+        """How many recordings may be read at once."""
+
+    def place(self, model: Path) -> Path:
+        """Make a model available to the workers. Returns its folder as they know it."""
+
+    def open(self, path: Path, heard_until: float) -> Reader: ...
+
+    def submit(self, task: Task, batch: Batch) -> Future[Recognised]: ...
+
+
+class _LocalReader:
+    """On the caller's thread, where Ctrl-C stops it even amid hours without speech."""
+
+    def __init__(self, path: Path, heard_until: float, seconds: float) -> None:
+        self._batches = read(path, heard_until, seconds)
+
+    def advance(self, heard_until: float) -> Future[Batch | End]:
+        future, windows = Future[Batch | End](), next(self._batches)
+        future.set_result(windows if isinstance(windows, End) else Batch(windows[-1].end, windows))
+        return future
+
+    def close(self) -> None:
+        self._batches.close()
 
 
 class LocalWorkers:
     """A thread pool. The runtimes release the GIL, and threads share one copy of the weights."""
 
     def __init__(self) -> None:
-        self._threads, self.batch = min(cores(), _MAX_THREADS), BATCH
-        self.executor: Executor = ThreadPoolExecutor(self._threads, "recogniser")
+        self._threads = min(cores(), _MAX_THREADS)
+        self.executor = ThreadPoolExecutor(self._threads, "recogniser")
 
     def capacity(self) -> int:
-        return self._threads
+        return self._threads + 1
 
-    def place(self, model: Path) -> tuple[Path, int]:
+    def readers(self) -> int:
+        return 1
+
+    def place(self, model: Path) -> Path:
+        return model
+
+    def open(self, path: Path, heard_until: float) -> Reader:
         from raadi.models.runtime import has_gpu
 
-        if has_gpu():
-            load(model, self._threads)  # only loading a model shows whether the GPU works
-        self.batch = _GPU_BATCH if has_gpu() else BATCH
-        return model, self._threads
+        return _LocalReader(path, heard_until, _GPU_BATCH if has_gpu() else BATCH)
+
+    def submit(self, task: Task, batch: Batch) -> Future[Recognised]:
+        return self.executor.submit(recognise, task, batch.speech, self._threads, self.executor)
 
 
 @contextmanager
@@ -65,20 +112,16 @@ def local_workers() -> Iterator[Workers]:
         local.executor.shutdown(cancel_futures=True)
 
 
-class MissingModelError(Exception):
-    """A worker needs the model of this name. Models are fetched only once some speech calls for them."""
-
-
-def recognise(folders: Mapping[str, Path], threads: int, task: Task, windows: Sequence[Window]) -> Recognised:
-    """What a worker does for one batch."""
+def recognise(task: Task, windows: Sequence[Window], threads: int, helpers: Executor | None = None) -> Recognised:
+    """What a worker does for one batch. `threads` share each model, and those of `helpers` may take a window."""
 
     def named(name: str) -> Recogniser:
-        if name not in folders:
+        if name not in task.folders:
             raise MissingModelError(name)
-        return load(folders[name], threads, task.vocabulary)
+        return load(task.folders[name], threads, task.vocabulary)
 
     if task.model == DEFAULT:
-        return Router(named, task.trained, task.broad).recognise(windows)
+        return Router(named, task.trained, task.broad, helpers).recognise(windows)
     recogniser = named(task.model)
     if task.language and not knows(recogniser, task.language):
         raise UnreadableError(f"{Path(task.model).name} does not know the language '{task.language}'")
