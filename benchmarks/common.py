@@ -30,7 +30,7 @@ def arguments(description):
     parser.add_argument("data", type=Path, help="the folder of test data; see docs/benchmarks.md")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="kept between runs")
     parser.add_argument("--plots", type=Path, default=Path("build/plots"))
-    parser.add_argument("--model", default="whisper-base", help="the one that faster-whisper can run too")
+    parser.add_argument("--model", default="default", help="the recogniser, where no peer runs the same one")
     return parser
 
 

@@ -1,12 +1,17 @@
-"""The default recogniser on real tape, with no language given, against whisper-base and Parakeet in transformers."""
+"""The default recogniser on real tape, with no language given, and its peers."""
 
 import json
+import random
 import re
+import subprocess
 import sys
 from collections import Counter
+from itertools import islice
+from pathlib import Path
 
 import jiwer
-from common import RAADI, measure, parts, rare_places, read_tsv, readings, table
+import numpy as np
+from common import RAADI, measure, parts, rare_places, read_tsv, readings, samples, table, word_error_rate, write_opus
 from moments import unsaid_words
 from speech import PEER as FASTER_WHISPER
 from whisper_normalizer.basic import BasicTextNormalizer
@@ -18,16 +23,19 @@ from raadi.readers.audio import Audio
 from raadi.speech.scheduling import Job, run
 
 ENGLISH, OTHER = EnglishTextNormalizer(), BasicTextNormalizer()
+COLUMNS = "WER", "Real time", "Peak memory"
+FIRST_RELEASE = "17d4278"
+TURBO = FASTER_WHISPER.replace("beam_size=1", "language='en', beam_size=1")
 PEER = """
 import json, sys, numpy, pathlib, torch, transformers
 from raadi.readers.audio import Audio
 name = "nvidia/parakeet-tdt-0.6b-v3"
 processor = transformers.AutoProcessor.from_pretrained(name)
-model = transformers.ParakeetForTDT.from_pretrained(name, dtype=torch.float32)
-for file in sys.argv[1:]:
+model = transformers.ParakeetForTDT.from_pretrained(name, dtype=getattr(torch, sys.argv[1]))
+for file in sys.argv[2:]:
     samples, texts = numpy.concatenate(list(Audio(pathlib.Path(file)))), []
     for piece in numpy.array_split(samples, -(-len(samples) // 480_000)):
-        inputs = processor(piece, sampling_rate=16_000, return_tensors="pt")
+        inputs = processor(piece, sampling_rate=16_000, return_tensors="pt").to(model.dtype)
         output = model.generate(**inputs, return_dict_in_generate=True)
         texts += processor.decode(output.sequences, skip_special_tokens=True)
     print(json.dumps({"text": " ".join(texts)}))
@@ -45,7 +53,24 @@ def references(options):
             if row.get("language") not in ("ja", "zh")
         }
     turns = " ".join(row["sentence"] for row in read_tsv(speech / "multilingual/alternating.tsv"))
-    return sets | {"alternating.opus": {speech / "multilingual/alternating.opus": (turns, OTHER)}}
+    sets["alternating.opus"] = {speech / "multilingual/alternating.opus": (turns, OTHER)}
+    sets["three mixed tapes"] = mixed(options, 1, [("en", "es"), ("de", "en"), ("pt", "fr")])
+    sets["three others"] = mixed(options, 2, [("fr", "de"), ("es", "pt"), ("pt", "en")])
+    return sets
+
+
+def mixed(options, seed, pairs):
+    """Tapes that alternate between two languages, joined from the clips of `multilingual` at their own levels."""
+    folder, generator, tapes = options.data / "speech/multilingual", random.Random(seed), {}
+    for pair in pairs:
+        sides = [[clip for clip in read_tsv(folder / "test.tsv") if clip["language"] == code] for code in pair]
+        for side in sides:
+            generator.shuffle(side)
+        clips = [clip for turns in zip(*sides, strict=True) for clip in turns]
+        if not (tape := options.work / f"{'-'.join(pair)}.opus").exists():
+            write_opus(tape, np.concatenate([samples(folder / clip["path"]) for clip in clips]))
+        tapes[tape] = " ".join(clip["sentence"] for clip in clips), OTHER
+    return tapes
 
 
 def row(options, label, command, files):
@@ -61,25 +86,66 @@ def row(options, label, command, files):
 def accuracy(options):
     command = [*RAADI, "transcribe", "--format", "json"]
     rows = [row(options, name, command, files) for name, files in references(options).items()]
-    table(["Speech", "WER", "Real time", "Peak memory"], rows)
+    table(["Speech", *COLUMNS], rows)
 
 
 def peers(options):
+    """Each in a process of its own, start-up included. The first release is taken from this repository."""
+    if not (released := options.work / "released").exists():
+        subprocess.run(["git", "clone", "--quiet", Path(__file__).parents[1], released], check=True)
+        subprocess.run(["git", "-C", released, "checkout", "--quiet", FIRST_RELEASE], check=True)
+    command, sets = [*RAADI, "transcribe", "--format", "json"], references(options)
+    commands = {
+        "raadi transcribe": command,
+        "raadi 0.1.0, whisper-base": ["env", f"PYTHONPATH={released / 'src'}", *command],
+        "transformers, float32": [sys.executable, "-c", PEER, "float32"],
+        "faster-whisper large-v3-turbo": [sys.executable, "-c", TURBO, models.fetch("whisper-large-v3-turbo"), cores()],
+    }
+    files = sets["english-tape"] | sets["english-accented"]
+    table(["english-tape and english-accented", *COLUMNS], [row(options, *pair, files) for pair in commands.items()])
+
+
+def bfloat16(options):
+    """On two files, since it is very slow on a processor without bfloat16."""
+    files = dict(list(references(options)["english-tape"].items())[:2])
     commands = {
         "raadi transcribe": [*RAADI, "transcribe", "--format", "json"],
-        "raadi transcribe --model whisper-base": [*RAADI, "transcribe", "--format", "json", "--model", "whisper-base"],
-        "faster-whisper base, batched": [sys.executable, "-c", FASTER_WHISPER, models.fetch("whisper-base"), cores()],
-        "transformers, float32, in pieces of 30 s": [sys.executable, "-c", PEER],
+        "transformers, bfloat16": [sys.executable, "-c", PEER, "bfloat16"],
     }
-    files = references(options)["english-tape"]
-    table(
-        ["english-tape", "WER", "Real time", "Peak memory"], [row(options, *pair, files) for pair in commands.items()]
+    table(["Two files of english-tape", *COLUMNS], [row(options, *pair, files) for pair in commands.items()])
+
+
+def other_languages(options):
+    """Which Whisper suits a laptop, in languages that Parakeet lacks."""
+    speech, rows = options.data / "speech", []
+    clips = read_tsv(speech / "swahili/test.tsv")[:30]
+    write_opus(
+        tape := options.work / "swahili.opus", np.concatenate([samples(speech / "swahili" / c["path"]) for c in clips])
     )
+    sets = {
+        "sw": {tape: " ".join(clip["sentence"] for clip in clips)},
+        "ja, zh": {
+            speech / "multilingual" / clip["path"]: clip["sentence"]
+            for clip in read_tsv(speech / "multilingual/test.tsv")
+            if clip["language"] in ("ja", "zh")
+        },
+    }
+    files, output = [file for texts in sets.values() for file in texts], options.work / "transcripts.jsonl"
+    for model in ("whisper-base", "whisper-small", "whisper-large-v3-turbo"):
+        elapsed, peak = measure([*RAADI, "transcribe", "--format", "json", "--model", model, *files], output)
+        heard = (re.sub(r"\W", "", json.loads(line)["text"]) for line in output.read_text("utf-8").splitlines())
+        errors = [
+            word_error_rate([re.sub(r"\W", "", text) for text in texts.values()], islice(heard, len(texts)), True)
+            for texts in sets.values()
+        ]
+        speed = sum(Audio(file).duration for file in files) / elapsed
+        rows.append([model, *(f"{rate:.1%}" for rate in errors), f"{speed:.1f}x", f"{peak} MB"])
+    table(["Model", *(f"CER, {name}" for name in sets), *COLUMNS[1:]], rows)
 
 
 def vocabulary(options):
-    """With the rare words and 200 that are never said. The bonus was chosen on the other half of the files."""
-    rare, texts = rare_places(options), dict(list(readings(options).items())[::2])
+    """With the rare words and 200 that are never said."""
+    rare, texts = rare_places(options), readings(options)
     unsaid = unsaid_words(rare, read_tsv(options.data / "speech/english/reference.tsv"), 200)
     heard, right, said = {file: Counter() for file in texts}, 0, 0
     for part in run(Job(file, "default", vocabulary=(*rare, *unsaid)) for file in texts):
@@ -110,4 +176,4 @@ def routing(options):
 
 
 if __name__ == "__main__":
-    parts(__doc__, accuracy, peers, vocabulary, routing)
+    parts(__doc__, accuracy, peers, bfloat16, other_languages, vocabulary, routing)

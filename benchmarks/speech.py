@@ -1,4 +1,4 @@
-"""Whisper against faster-whisper, on the same model and cores: speed, errors and memory."""
+"""Whisper against faster-whisper on the same model and cores; spoken questions; memory; and a cluster."""
 
 import json
 import sys
@@ -26,6 +26,7 @@ from raadi import Archive, models
 from raadi.machine import cores
 from raadi.readers.audio import RATE, Audio
 
+WHISPER = "whisper-base"
 PEER = """
 import json, sys
 from faster_whisper import BatchedInferencePipeline, WhisperModel
@@ -39,8 +40,8 @@ for file in sys.argv[3:]:
 def compare(options, title, texts, indexings=()):
     seconds, output = sum(Audio(file).duration for file in texts), options.work / "transcripts.jsonl"
     commands = {
-        "faster-whisper, batched": [sys.executable, "-c", PEER, models.fetch(options.model), cores(), *texts],
-        "raadi transcribe": [*RAADI, "transcribe", "--format", "json", "--model", options.model, *texts],
+        "faster-whisper, batched": [sys.executable, "-c", PEER, models.fetch(WHISPER), cores(), *texts],
+        "raadi transcribe": [*RAADI, "transcribe", "--format", "json", "--model", WHISPER, *texts],
     }
     rows = []
     for name, command in commands.items():
@@ -80,9 +81,15 @@ def noisy(options):
     compare(options, "speech/english-short, joined and degraded", {tape: " ".join(row["sentence"] for row in rows)})
 
 
+def unseen(options):
+    folder = options.data / "speech/english-tape"
+    texts = {folder / row["path"]: row["sentence"] for row in read_tsv(folder / "test.tsv")}
+    compare(options, "speech/english-tape", texts)
+
+
 def questions(options):
     clips = read_tsv(options.data / "speech/english-short/test.tsv")
-    peer = WhisperModel(str(models.fetch(options.model)), device="cpu", compute_type="int8", cpu_threads=cores())
+    peer = WhisperModel(str(models.fetch(WHISPER)), device="cpu", compute_type="int8", cpu_threads=cores())
 
     def by_peer(file):
         segments, _ = peer.transcribe(str(file), language="en", beam_size=1, without_timestamps=True)
@@ -90,12 +97,11 @@ def questions(options):
 
     with english(options) as archive:
 
-        def by_raadi(file):
-            text = archive.hear(file)
-            archive.search(text)
+        def to_hits(file):
+            archive.search(text := archive.hear(file))
             return text
 
-        results = {by_peer: [], by_raadi: []}
+        results = {by_peer: [], archive.hear: [], to_hits: []}
         for clip in [clips[0], *clips]:  # the first warms both up
             for system, timings in results.items():
                 began = time.perf_counter()
@@ -103,7 +109,8 @@ def questions(options):
                     (system(options.data / "speech/english-short" / clip["path"]), time.perf_counter() - began)
                 )
     rows, base = [], np.mean([seconds for _, seconds in results[by_peer][1:]])
-    for name, timings in zip(("faster-whisper, text alone", "raadi, to hits"), results.values(), strict=True):
+    names = "faster-whisper base, to text", "raadi, to text", "raadi, to hits"
+    for name, timings in zip(names, results.values(), strict=True):
         hypotheses, seconds = zip(*timings[1:], strict=True)
         errors = word_error_rate([clip["sentence"] for clip in clips], hypotheses)
         rows.append([name, f"{1000 * np.mean(seconds):.0f} ms", f"{base / np.mean(seconds):.2f}", f"{errors:.1%}"])
@@ -141,10 +148,12 @@ def cluster(options):
     def spent(process):
         return sum(process.cpu_times()[:2])
 
-    tape, address, dask = tape_of(options, 10), "tcp://127.0.0.1:8799", [sys.executable, "-m", "dask"]
+    address, dask = "tcp://127.0.0.1:8799", [sys.executable, "-m", "dask"]
+    warm_up, *tapes = list(readings(options))[:9]
+    hours = sum(Audio(tape).duration for tape in tapes) / 3600
     commands = (
         [*dask, "scheduler", "--host", address],
-        [*dask, "worker", address, "--nthreads", str(cores()), "--no-nanny"],
+        *[[*dask, "worker", address, "--nthreads", "1", "--no-nanny"]] * cores(),
     )
     others = [
         psutil.Popen([*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL)
@@ -152,25 +161,22 @@ def cluster(options):
     ]
     try:
         with Archive(fresh(options.work / "scratch")) as archive:
-            archive.add(options.data / "speech/somali", model=options.model, cluster=address)  # sends the model
+            archive.add(warm_up, model=options.model, cluster=address)  # sends the models
             processes = [psutil.Process(), *others]
             before = list(map(spent, processes))
-            archive.add(tape, model=options.model, cluster=address)
-            coordinator, scheduler, workers = (
-                6 * (spent(process) - old) for process, old in zip(processes, before, strict=True)
+            archive.add(tapes, model=options.model, cluster=address)
+            coordinator, scheduler, *workers = (
+                (spent(process) - old) / hours for process, old in zip(processes, before, strict=True)
             )
+            with english(options) as local:
+                same = sum(archive.transcript(tape) == local.transcript(tape) for tape in tapes)
     finally:
         for process in others:
             process.kill()
-    row = [
-        *(f"{seconds:.1f}" for seconds in (coordinator, scheduler, workers)),
-        f"{workers / max(coordinator, scheduler):.0f}",
-    ]
-    table(
-        ["Core-seconds an hour of sound: coordinator", "Scheduler", "Workers", "Worker cores that one core feeds"],
-        [row],
-    )
+    seconds = [f"{seconds:.1f}" for seconds in (coordinator, scheduler, sum(workers))]
+    header = ["Core-seconds an hour: coordinator", "Scheduler", "Workers", "Cores that one feeds", "As a local run"]
+    table(header, [[*seconds, f"{sum(workers) / max(coordinator, scheduler):.0f}", f"{same} of {len(tapes)}"]])
 
 
 if __name__ == "__main__":
-    parts(__doc__, transcription, noisy, questions, memory, cluster)
+    parts(__doc__, transcription, noisy, unseen, questions, memory, cluster)

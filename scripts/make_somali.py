@@ -84,7 +84,8 @@ def ship(trained, text):
     target = SHIPPED / "somali"
     target.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(trained / "model.onnx", target / "model.onnx")
-    (target / FILE).write_bytes(replace(Card.read(trained), training={}).as_bytes())
+    # The figures of its held-out clips are for synthetic speech. This fit suits the one human broadcast that we have.
+    (target / FILE).write_bytes(replace(Card.read(trained), training={"fit": -0.94}).as_bytes())
     arrays = lm.build([sentence for sentence in text if speakable(sentence)], SOMALI, min_count=2).arrays
     write_arrays(
         target / lm.BINARY, {name: a.astype(np.float16) if a.dtype.kind == "f" else a for name, a in arrays.items()}

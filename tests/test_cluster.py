@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 from raadi import transcribe
 
 
-def test_a_cluster_gives_the_local_transcript_though_a_worker_and_the_client_are_killed(archive, folder, tmp_path):
+def test_a_cluster_gives_the_local_transcript_though_its_reader_and_the_client_are_killed(archive, folder, tmp_path):
     tape = write_audio(folder / "long.wav", np.tile(np.concatenate([sound(DROUGHT), sound(HARBOUR)]), 20))
     (folder / "broken.mp3").write_text("not sound")
     bare = os.environ | {
@@ -41,7 +41,11 @@ def test_a_cluster_gives_the_local_transcript_though_a_worker_and_the_client_are
             "--dashboard-address",
             "127.0.0.1:0",
         ]
-        workers = [subprocess.Popen(start, env=bare, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in range(2)]
+        workers = {}
+        for name in ("one", "two"):
+            (tmp_path / name).mkdir()
+            environment = bare | {"TMPDIR": str(tmp_path / name)}
+            workers[name] = subprocess.Popen(start, env=environment, cwd=tmp_path, stderr=subprocess.DEVNULL)
         arguments = ["index", folder, "--model", TINY, "--cluster", cluster.scheduler_address]
         try:
             with Client(cluster) as watcher:
@@ -51,9 +55,11 @@ def test_a_cluster_gives_the_local_transcript_though_a_worker_and_the_client_are
                 client.kill()
             with subprocess.Popen(command(*arguments)) as client:
                 wait_for_parts(archive._catalogue.database.value("SELECT count(*) FROM checkpoints") + 1, client)
-                workers[0].kill()
+                reader = max(tmp_path.glob("*/raadi-*/recording.wav"), key=os.path.getmtime).parents[1].name
+                workers[reader].kill()
+            assert {copy.parents[1].name for copy in tmp_path.glob("*/raadi-*/recording.*")} == {reader}
         finally:
-            for worker in workers:
+            for worker in workers.values():
                 worker.kill()
                 worker.wait()
     assert [entry.state for entry in archive.files()] == ["failed", "indexed"]

@@ -28,11 +28,15 @@ from raadi import Segment, Word, models, transcribe
 from raadi.models.conversion import convert
 from raadi.models.sessions import session
 from raadi.readers.audio import RATE
+from raadi.speech import scheduling
 from raadi.speech.coverage import recognise_all
 from raadi.speech.features import nemo_features
+from raadi.speech.recogniser import load
+from raadi.speech.scheduling import Job
 from raadi.speech.transducer import Transducer
+from raadi.speech.turns import mended, written_language
 from raadi.speech.vad import FRAME, FRAME_SECONDS
-from raadi.speech.windows import Window
+from raadi.speech.windows import Window, windows
 
 SOMALI = Path(__file__).parent / "data/somali.opus"
 
@@ -156,6 +160,48 @@ def test_a_vocabulary_mends_a_name_and_plants_none_that_was_not_said(archive, fo
     ]
     assert "Garbahaarrey" in archive.hear(sound(DROUGHT)[16 * RATE : 21 * RATE])
     run("vocabulary", "remove", "Nobody", status=1)
+
+
+@pytest.mark.parametrize(
+    ("model", "file", "name"), [("whisper-base", DROUGHT, "Garbaharry"), ("somali", SOMALI, "Hargaysa")]
+)
+def test_a_vocabulary_serves_the_other_recognisers_too(model, file, name):
+    plain, biased = (
+        " ".join(s.text for part in scheduling.run([Job(file, model, vocabulary=phrases)]) for s in part.segments)
+        for phrases in ((), (name, "Kismaayo", "Camellia"))
+    )
+    assert name not in plain and name in biased
+    assert "Kismaayo" not in biased and "Camellia" not in biased
+
+
+def test_a_turn_that_was_blended_with_its_neighbour_is_decoded_alone():
+    def decode(window):
+        """French for ten seconds, a pause, and English. Given both, it turns the French into English."""
+        start, end = window.span
+        is_blended, words = start < 10 < end - 3, []
+        for frame in range(0, len(window) - 8, 16):
+            is_french = window.frame_indices[frame] * FRAME_SECONDS < 10
+            texts = ["et", "les", "dans"] if is_french and not is_blended else ["and", "the", "with"]
+            at = frame * FRAME_SECONDS
+            words.append(Word(f" {texts[len(words) % 3]}", at, at + 0.3, 0.55 if is_french and is_blended else 0.99))
+        return words
+
+    indices = np.r_[0:304, 400:704]
+    window = Window(np.zeros((len(indices), FRAME)), indices, np.ones(len(indices)), np.zeros(len(indices), bool))
+    turns = mended(decode, [(window, decode(window))])
+    assert [(written_language(words), len(words)) for _, words in turns] == [("fr", 19), ("en", 19)]
+
+
+def test_a_speaker_forty_decibels_below_another_is_heard(folder):
+    near, far = sound(DROUGHT)[: 8 * RATE], sound(HARBOUR)[: 8 * RATE] / 100
+    transcript = transcribe(write_audio(folder / "a.wav", np.concatenate([near, far, near])))
+    assert "This is the news from the coast. The fishing boats stayed" in transcript.text
+
+
+def test_somali_outbids_other_speech():
+    somali = load(models.fetch("somali"))
+    own, *others = (somali.bid(list(windows([sound(file)]))) for file in (SOMALI, SPANISH, HARBOUR))
+    assert own > 0 > max(others)
 
 
 def test_names_are_gathered_from_corrections_thesauri_and_metadata(fill, folder, tmp_path):

@@ -17,7 +17,7 @@ class Card:
     language: str | None = None
     encoder: str | None = None  # the encoder whose features are the input; if None, the input is samples at 16 kHz
     normalise: bool = True  # samples to zero mean and unit variance, as wav2vec2 models expect
-    training: dict[str, Any] = field(default_factory=dict)  # the amount of training data, and the held-out error rates
+    training: dict[str, Any] = field(default_factory=dict)  # its amount of data, and held-out error rates and fit
     format: int = FORMAT
     architecture: str = "ctc"  # or "tdt", a token-and-duration transducer
     languages: list[str] = field(default_factory=list)  # of a multilingual model

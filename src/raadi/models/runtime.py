@@ -22,8 +22,8 @@ def load(kind: Any, folder: Path, workers: int, threads: int, probe: Callable[[A
 
     `probe` must run the model once, since a missing CUDA library only fails at inference.
     """
-    # Without this cache each attention layer maps fresh memory, a third of the encoder's time. It needs 69 MB.
-    os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "76")
+    # Without this cache each attention layer maps fresh memory, a quarter of the encoder's time.
+    os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "130")
     if gpu and has_gpu():
         try:
             half = "float16" in ctranslate2.get_supported_compute_types("cuda")

@@ -4,7 +4,7 @@ An unfinished word is scored by LM look-ahead (Ortmanns et al., 1996): the best 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import groupby
@@ -28,6 +28,7 @@ _MIN_LOG_PROB, _MAX_LABELS = math.log(1e-3), 6  # a frame tries at most so many 
 _BEAM_THRESHOLD = 10.0  # a hypothesis this far below the best one's log score is pruned
 _OOV_LETTER_PENALTY = -1.0  # log10, for each letter of an out-of-vocabulary (OOV) token
 _OOV_WORD_PENALTY = -12.0  # log10, for an OOV word under a closed-vocabulary LM: it wins only as a last resort
+_MIN_FIT_LETTERS = 20
 _LOG_ZERO = -1e30
 
 
@@ -79,6 +80,17 @@ class BeamSearch:
             if text := self._labels[label].strip():
                 words[-1].append((text, frame, float(log_probs[frame : frame + 2, label].max())))
         return [_word(word_letters, step) for word_letters in words if word_letters]
+
+    def fit(self, sentences: Iterable[Sequence[Word]]) -> float:
+        """The log10-prob per letter of decoded words, in sound and in the LM. It is low in another language."""
+        assert self._lm
+        total, letters = 0.0, 0
+        for words in sentences:
+            state = self._lm.start
+            for word in words:
+                score, state = self._word_score(state, word.text.strip())
+                total, letters = total + score + math.log10(max(word.probability, 1e-3)), letters + len(word.text)
+        return total / letters if letters >= _MIN_FIT_LETTERS else -math.inf
 
     def _greedy(self, log_probs: np.ndarray) -> list[tuple[int, int]]:
         """The best label of each run of frames, with the run's first frame."""

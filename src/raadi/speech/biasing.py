@@ -24,8 +24,7 @@ _MIN_LETTERS = 4
 _EXTRA_WORDS = 2  # that a recogniser may cut a name into
 _CANDIDATES = 2  # for each run of words
 _MOST_WEIGHED = 24  # candidates in one window, so that a long vocabulary takes bounded time
-_CERTAIN = 0.999  # the probability above which a word is not questioned
-_BONUS, _MAX_BONUS_LETTERS = 1.0, 10  # nats a letter by which a phrase may be less likely than what was heard
+_MAX_BONUS_LETTERS = 10
 _DOUBTFUL = 0.5  # the probability below which a word gives way to a phrase that sounds the same
 _ENDING = re.compile(r"(['’]s)?\W*$")  # what stays after a word that is respelled
 
@@ -49,12 +48,18 @@ class Vocabulary:
         self._known = {letters(word) for phrase in self._phrases for word in phrase.split()}
         self._longest = max((len(phrase.split()) for phrase in self._phrases), default=0) + _EXTRA_WORDS
 
-    def respell(self, words: Sequence[Word], log_prob: LogProb) -> list[Word]:
+    def respell(
+        self, words: Sequence[Word], log_prob: LogProb, letter_bonus: float = 0.6, certain: float = 0.9
+    ) -> list[Word]:
+        """A phrase may be less likely than what was heard by `letter_bonus` nats a letter, and still be written.
+
+        Words more probable than `certain` are not questioned.
+        """
         stems, log_prob = [_ENDING.sub("", word.text, count=1) for word in words], cache(log_prob)
         margins = []
-        doubted = (c for c in self._candidates(stems) if _least_probability(words[c.first : c.end]) <= _CERTAIN)
+        doubted = (c for c in self._candidates(stems) if _least_probability(words[c.first : c.end]) <= certain)
         for _, first, end, phrase, is_homophone in nlargest(_MOST_WEIGHED, doubted):
-            bonus = _BONUS * min(len(letters(phrase)), _MAX_BONUS_LETTERS)
+            bonus = letter_bonus * min(len(letters(phrase)), _MAX_BONUS_LETTERS)
             capitalised = [phrase[0].upper() + phrase[1:]] if stems[first][1:2].isupper() else []
             for form in {phrase, *capitalised}:
                 text = form + words[end - 1].text[len(stems[end - 1]) :]

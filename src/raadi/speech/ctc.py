@@ -20,11 +20,11 @@ from raadi.speech.beam import BeamSearch
 from raadi.speech.biasing import Vocabulary
 from raadi.speech.encoder import CHUNK_SECONDS, Encoder
 from raadi.speech.lm import model_in
-from raadi.speech.lm.units import tokens_of
 from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.windows import Window
 
-_MIN_BID_LETTERS = 20
+_FIT_MARGIN = 0.17  # other speakers of a model's language fit about 0.06 worse than its own, and other languages 0.3
+_USUAL_FIT = -0.72  # for a model whose card has none
 
 
 class Ctc:
@@ -51,19 +51,16 @@ class Ctc:
         return segments
 
     def bid(self, windows: Sequence[Window]) -> float:
-        """How much like its language this speech is: its words' log-prob, in sound and in the LM, per letter."""
+        """Above zero if this speech is likely to be in its language.
+
+        The fit depends on the model as much as on the language, so it is measured against that of held-out clips.
+        """
         if not self._lm:
             return -math.inf
-        total, letters, language = 0.0, 0, profile(self.card.language or GENERAL)
-        for window in windows:
-            state = self._lm.start
-            words, _ = self._heard_in_bids[window] = self._decode(window)
-            for word in words:
-                for token in tokens_of(word.text.strip(), self._lm, language):
-                    log_prob, state = self._lm.score(state, token)
-                    total += log_prob
-                total, letters = total + math.log(max(word.probability, 1e-3)), letters + len(word.text)
-        return total / letters if letters >= _MIN_BID_LETTERS else -math.inf
+        decoded = {window: self._decode(window) for window in windows}
+        self._heard_in_bids.update(decoded)
+        own = self.card.training.get("fit", _USUAL_FIT)
+        return self._search.fit(words for words, _ in decoded.values()) - own + _FIT_MARGIN
 
     def _decode(self, window: Window) -> tuple[list[Word], np.ndarray]:
         log_probs = self.log_probs(window)

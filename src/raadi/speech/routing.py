@@ -20,7 +20,6 @@ _ACCENTED = 0.5  # the mean word probability that is enough, with the stop words
 _BRIEF = 4.0  # seconds: a doubtful window this short goes with the rest of its batch
 _PROBE = 8.0  # seconds that the transducer tries, after a window in another language
 _BID_SECONDS = 30.0  # of a batch, that each trained model hears
-_WINNING_BID = -1.2  # see `Ctc.bid`
 _CERTAIN = 0.9  # probability from which Whisper's word on a window's language is taken over any bid
 
 
@@ -121,7 +120,7 @@ class Router:
             if winner not in self._trained:
                 sample = _first_seconds(open_to_bids, _BID_SECONDS)
                 bids = {code: self._load(model).bid(sample) for code, model in self._trained.items()}
-                winner = max((code for code in bids if bids[code] > _WINNING_BID), key=bids.__getitem__, default="")
+                winner = max((code for code in bids if bids[code] > 0), key=bids.__getitem__, default="")
             key = (self._trained[winner], winner) if winner in self._trained else (self._broad, None)
             groups.setdefault(key, []).extend(open_to_bids)
         return groups

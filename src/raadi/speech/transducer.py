@@ -81,7 +81,7 @@ class Transducer:
                     ids[: word_end - first] = self._tokenizer.encode(text, add_special_tokens=False).ids
                 return self._log_prob(ids, tokens[first:end], tokens[first - 1] if first else None, encoded)
 
-            words = self.vocabulary.respell(words, log_prob)
+            words = self.vocabulary.respell(words, log_prob, letter_bonus=1, certain=0.999)  # it is overconfident
         return without_loops([word for word in words if word.text.strip()])
 
     def encode(self, samples: np.ndarray, hop: int = _HOP) -> np.ndarray:

@@ -30,6 +30,7 @@ _BATCH, _GPU_BATCH = 3, 16  # windows decoded together: more gain little on a CP
 _MAX_TOKENS = 224  # that Whisper writes for one window
 _MAX_SPLITS = 3  # how many times a suspect window is split and decoded again
 _LANGUAGE_CERTAIN = 0.98  # above this probability, a window is not searched for a change of language
+_LANGUAGE_PLAIN = 0.85  # that a part of a window must have in another language, to be cut from the rest
 _LANGUAGE_UNCERTAIN = 0.5  # below this, a window takes the language of its batch
 _PART_SECONDS = 5  # the resolution of the search for a change of language inside a window
 
@@ -100,7 +101,9 @@ class Whisper:
             clean = without_loops(words)
             cut = None
             if splits and window.seconds > _PART_SECONDS:
-                if probs[language] < _LANGUAGE_CERTAIN or (len(allowed) > 1 and window.turns.any()):
+                if len(allowed) > 1:
+                    cut = self._turn_in_other_language(window, states, language, allowed)
+                if cut is None and probs[language] < _LANGUAGE_CERTAIN:
                     cut = self._language_change(window, states, language, allowed)
                 skipped = any(window.speech_between(word.start, word.end) > _MAX_WORD_SECONDS for word in words)
                 is_cut_off = len(tokens) >= _MAX_TOKENS - 8  # other scripts take several tokens a letter
@@ -137,22 +140,29 @@ class Whisper:
             language_probs.append({code: probs[code] / total for code in allowed})
         return language_probs
 
-    def _language_change(self, window: Window, states: np.ndarray, language: str, allowed: Sequence[str]) -> int | None:
-        """The frame at which to cut a window that is clearly in `language` in one part and clearly not in another."""
+    def _turn_in_other_language(
+        self, window: Window, states: np.ndarray, language: str, allowed: Sequence[str]
+    ) -> int | None:
         for first, end in pairwise(bounds) if len(bounds := window.turn_bounds()) > 2 else ():
             turn = states[None, int(first * FRAME_SECONDS / STEP) : int(end * FRAME_SECONDS / STEP)]
-            if self._detect_language(turn, allowed)[0][language] < 0.1:
+            probs = self._detect_language(turn, allowed)[0]
+            if _argmax(probs) != language and max(probs.values()) > _LANGUAGE_PLAIN:
                 return first or end
+        return None
+
+    def _language_change(self, window: Window, states: np.ndarray, language: str, allowed: Sequence[str]) -> int | None:
+        """The frame at which to cut a window that is clearly in `language` in one part and clearly not in another."""
         parts = int(window.seconds / _PART_SECONDS)
         if parts < 2:
             return None
         steps = int(window.seconds / STEP) // parts
         language_probs = self._detect_language(states[: parts * steps].reshape(parts, steps, -1), allowed)
-        probs = np.array([part[language] for part in language_probs])
-        if probs.max() < 0.9 or probs.min() > 0.1:
+        shares = np.array([part[language] for part in language_probs])
+        is_other_plain = any(max(part.values()) > _LANGUAGE_PLAIN > part[language] for part in language_probs)
+        if shares.max() < _LANGUAGE_PLAIN or not is_other_plain:
             return None
         # The change point is where the cumulative sum of deviations from the mean peaks.
-        border = 1 + int(np.abs(np.cumsum(probs - probs.mean())[:-1]).argmax())
+        border = 1 + int(np.abs(np.cumsum(shares - shares.mean())[:-1]).argmax())
         return window.pause((border - 0.6) / parts, (border + 0.6) / parts)
 
     def _decode(self, encoded: np.ndarray, languages: list[str], seconds: float) -> list[tuple[list[int], float]]:

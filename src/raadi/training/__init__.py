@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import shutil
 import zlib
 from collections.abc import Iterable, Sequence
@@ -133,7 +134,7 @@ def _train(
     train_text = [sentence.split() for sentence in sorted({clip.text for clip in train_clips})]
     model = lm.build([words for words in lm_text if " ".join(words) not in held_out_sentences] + train_text, language)
     search = BeamSearch(labels, model, language)
-    decoded = (search.decode(head.log_probs(vectors), 1) for vectors in held_out_features)
+    decoded = [search.decode(head.log_probs(vectors), 1) for vectors in held_out_features]
     hypotheses = ["".join(word.text for word in words).strip() for words in decoded]
     references = [clip.text for clip in held_out]
     summary = {
@@ -147,7 +148,8 @@ def _train(
 
     write_arrays(work / lm.BINARY, lm.build(lm_text + [sentence.split() for sentence in sentences], language).arrays)
     head.export(work / "model.onnx")
-    write_file(work / FILE, Card(labels, language.code, encoder, training=summary).as_bytes())
+    training = summary | ({"fit": round(fit, 3)} if math.isfinite(fit := search.fit(decoded)) else {})
+    write_file(work / FILE, Card(labels, language.code, encoder, training=training).as_bytes())
     shutil.copytree(weights, work / "encoder", dirs_exist_ok=True)
     (folder / "encoder").mkdir(exist_ok=True)
     for file in [*(work / "encoder").iterdir(), work / lm.BINARY, work / "model.onnx", work / FILE]:
