@@ -101,8 +101,11 @@ def peers(options):
         "transformers, float32": [sys.executable, "-c", PEER, "float32"],
         "faster-whisper large-v3-turbo": [sys.executable, "-c", TURBO, models.fetch("whisper-large-v3-turbo"), cores()],
     }
-    files = sets["english-tape"] | sets["english-accented"]
-    table(["english-tape and english-accented", *COLUMNS], [row(options, *pair, files) for pair in commands.items()])
+    files = dict(list((sets["english-tape"] | sets["english-accented"]).items())[::4])
+    table(
+        ["Four files of english-tape and english-accented", *COLUMNS],
+        [row(options, *pair, files) for pair in commands.items()],
+    )
 
 
 def bfloat16(options):

@@ -163,7 +163,7 @@ def test_a_vocabulary_mends_a_name_and_plants_none_that_was_not_said(archive, fo
 
 
 @pytest.mark.parametrize(
-    ("model", "file", "name"), [("whisper-base", DROUGHT, "Garbaharry"), ("somali", SOMALI, "Hargaysa")]
+    ("model", "file", "name"), [("whisper-base", DROUGHT, "Garbaharry"), ("somali", SOMALI, "Dufatay")]
 )
 def test_a_vocabulary_serves_the_other_recognisers_too(model, file, name):
     plain, biased = (
@@ -190,6 +190,13 @@ def test_a_turn_that_was_blended_with_its_neighbour_is_decoded_alone():
     window = Window(np.zeros((len(indices), FRAME)), indices, np.ones(len(indices)), np.zeros(len(indices), bool))
     turns = mended(decode, [(window, decode(window))])
     assert [(written_language(words), len(words)) for _, words in turns] == [("fr", 19), ("en", 19)]
+
+
+def test_a_word_heard_just_before_a_removed_pause_is_timed_after_it():
+    indices, speech_probs = np.r_[0:60, 400:458], np.r_[np.ones(50), np.zeros(18), np.ones(50)]
+    window = Window(np.zeros((118, FRAME)), indices, speech_probs, np.zeros(118, bool))
+    early, late = (window.locate(first * FRAME_SECONDS, (first + 3) * FRAME_SECONDS)[0] for first in (56, 51))
+    assert (early, late) == pytest.approx((408 * FRAME_SECONDS, 53 * FRAME_SECONDS), abs=0.04)
 
 
 def test_a_speaker_forty_decibels_below_another_is_heard(folder):

@@ -95,9 +95,17 @@ class Window:
         last = max(first + 1, round(end / FRAME_SECONDS))
         spoken = self.frame_indices[first:last][self.speech_probs[first:last] > SPEECH_THRESHOLD]
         if not len(spoken):
-            spoken = self.frame_indices[first:last][-1:]
+            spoken = self.frame_indices[[self._onset_after(min(last, len(self)) - 1)]]
         run = max(np.split(spoken, np.flatnonzero(np.diff(spoken) > _LEAD) + 1), key=len)
         return round(float(run[0]) * FRAME_SECONDS, 2), round(float(run[-1] + 1) * FRAME_SECONDS, 2)
+
+    def _onset_after(self, frame: int) -> int:
+        """A word at the very end of the silence before a removed pause is the first after that pause, heard early."""
+        is_speech, reach = self.speech_probs > SPEECH_THRESHOLD, _TAIL // 2
+        is_before_cut = (np.diff(self.frame_indices[frame : frame + reach + 1]) > 1).any()
+        if is_before_cut and not is_speech[max(frame - reach, 0) : frame + 1].any():
+            return frame + int(is_speech[frame:].argmax())
+        return frame
 
 
 class _Frame(NamedTuple):
