@@ -123,7 +123,8 @@ def test_the_transcript_follows_the_sound_and_a_word_seeks(page, site):
     page.locator(".word", has_text="families").click()
     start = next(word.start for word in archive.transcript(files / "drought.opus").words if "families" in word.text)
     assert began() == pytest.approx(start, abs=0.15)
-    page.wait_for_selector(".word.now:has-text('reach'), .word.now:has-text('river')")
+    # Three seconds of words, since Playwright looks only about twice a second.
+    page.locator(".word.now", has_text=re.compile("days|reach|Garb|where|river|still|had|water")).wait_for()
     page.keyboard.press("]")
     page.keyboard.press("k")
     assert page.evaluate(
