@@ -25,7 +25,10 @@ from raadi.speech.scheduling import Job, run
 ENGLISH, OTHER = EnglishTextNormalizer(), BasicTextNormalizer()
 COLUMNS = "WER", "Real time", "Peak memory"
 FIRST_RELEASE = "17d4278"
-TURBO = FASTER_WHISPER.replace("beam_size=1", "language='en', beam_size=1")
+# A converted folder does not say that this model takes 128 mel bins.
+TURBO = FASTER_WHISPER.replace("beam_size=1", "language='en', beam_size=1").replace(
+    "for file in", "model.feature_extractor = type(model.feature_extractor)(feature_size=128)\nfor file in"
+)
 PEER = """
 import json, sys, numpy, pathlib, torch, transformers
 from raadi.readers.audio import Audio
@@ -90,7 +93,7 @@ def accuracy(options):
 
 
 def peers(options):
-    """Each in a process of its own, start-up included. The first release is taken from this repository."""
+    """Start-up included, on few files since the large model is slow. The first release comes from git."""
     if not (released := options.work / "released").exists():
         subprocess.run(["git", "clone", "--quiet", Path(__file__).parents[1], released], check=True)
         subprocess.run(["git", "-C", released, "checkout", "--quiet", FIRST_RELEASE], check=True)
@@ -101,9 +104,9 @@ def peers(options):
         "transformers, float32": [sys.executable, "-c", PEER, "float32"],
         "faster-whisper large-v3-turbo": [sys.executable, "-c", TURBO, models.fetch("whisper-large-v3-turbo"), cores()],
     }
-    files = dict(list((sets["english-tape"] | sets["english-accented"]).items())[::4])
+    files = dict([*list(sets["english-tape"].items())[2:4], next(iter(sets["english-accented"].items()))])
     table(
-        ["Four files of english-tape and english-accented", *COLUMNS],
+        ["Three files of english-tape and english-accented", *COLUMNS],
         [row(options, *pair, files) for pair in commands.items()],
     )
 

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from functools import partial
 
 import numpy as np
 from common import (
@@ -149,7 +150,7 @@ def cluster(options):
         return sum(process.cpu_times()[:2])
 
     address, dask = "tcp://127.0.0.1:8799", [sys.executable, "-m", "dask"]
-    warm_up, *tapes = list(readings(options))[:9]
+    clips, tapes = sorted(options.data.glob("speech/english-short/**/*.opus")), list(readings(options))[:8]
     hours = sum(Audio(tape).duration for tape in tapes) / 3600
     commands = (
         [*dask, "scheduler", "--host", address],
@@ -161,13 +162,18 @@ def cluster(options):
     ]
     try:
         with Archive(fresh(options.work / "scratch")) as archive:
-            archive.add(warm_up, model=options.model, cluster=address)  # sends the models
             processes = [psutil.Process(), *others]
-            before = list(map(spent, processes))
-            archive.add(tapes, model=options.model, cluster=address)
-            coordinator, scheduler, *workers = (
-                (spent(process) - old) / hours for process, old in zip(processes, before, strict=True)
-            )
+
+            def cost(work, *arguments):
+                before = np.array([time.perf_counter(), *map(spent, processes)])
+                work(*arguments)
+                return np.array([time.perf_counter(), *map(spent, processes)]) - before
+
+            add = partial(archive.add, model=options.model, cluster=address)
+            add(clips[:2])  # sends the models
+            work, idle = -cost(add, clips[2]) + cost(add, tapes), cost(time.sleep, 10)
+            # A run's start, and Dask's heartbeats, do not grow with the hours that are heard.
+            _, coordinator, scheduler, *workers = (work - idle * work[0] / idle[0]) / hours
             with english(options) as local:
                 same = sum(archive.transcript(tape) == local.transcript(tape) for tape in tapes)
     finally:

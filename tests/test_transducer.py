@@ -196,6 +196,11 @@ def test_a_word_heard_just_before_a_removed_pause_is_timed_after_it():
     indices, speech_probs = np.r_[0:60, 400:458], np.r_[np.ones(50), np.zeros(18), np.ones(50)]
     window = Window(np.zeros((118, FRAME)), indices, speech_probs, np.zeros(118, bool))
     early, late = (window.locate(first * FRAME_SECONDS, (first + 3) * FRAME_SECONDS)[0] for first in (56, 51))
+    words = [Word(" said", 0.5, 1.6), Word(" Ambrose", 1.9, 2.5), Word(" met", 2.5, 3)]
+    turns = mended(lambda _: [], [(window, words)])
+    assert [turn.locate(w.start, w.end)[0] for turn, heard in turns for w in heard] == pytest.approx(
+        [0.5, 13.06, 13.4], abs=0.04
+    )
     assert (early, late) == pytest.approx((408 * FRAME_SECONDS, 53 * FRAME_SECONDS), abs=0.04)
 
 

@@ -147,12 +147,16 @@ class DaskWorkers:
             files = {file.relative_to(model): file for file in sorted(model.rglob("[!.]*")) if file.is_file()}
             if models.is_ctc(model) and Card.read(model).encoder:
                 files |= {Path("encoder", file.name): file for file in sorted(models.encoder_of(model).iterdir())}
-            contents = {name.as_posix(): file.read_bytes() for name, file in files.items()}
             checksum = 0
-            for content in contents.values():
-                checksum = zlib.crc32(content, checksum)
-            folder = Path(f"{checksum:08x}", model.name)
-            self.client.register_plugin(_ModelPlugin(f"raadi-{checksum:08x}", folder.as_posix(), contents))
+            for file in files.values():
+                with file.open("rb") as stream:
+                    while piece := stream.read(_PIECE):
+                        checksum = zlib.crc32(piece, checksum)
+            folder, plugin = Path(f"{checksum:08x}", model.name), f"raadi-{checksum:08x}-{model.name}"
+            sent = self.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.worker_plugins))
+            if plugin not in sent:  # by an earlier run
+                contents = {name.as_posix(): file.read_bytes() for name, file in files.items()}
+                self.client.register_plugin(_ModelPlugin(plugin, folder.as_posix(), contents))
             self._placed[model] = folder
         return self._placed[model]
 

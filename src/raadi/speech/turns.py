@@ -3,6 +3,7 @@
 Given two languages in one window, it drops one, blends them, or turns both into English. Heard alone, each is right.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import fmean
@@ -18,6 +19,7 @@ _UNBLENDED = 0.85  # the same, that a turn needs unless all around it is English
 _SENTENCE = 8  # words, of which some are stop words in any language
 _MIN_WORD_RATE = 1.0  # words for each second of speech; people say two or three
 _MIN_HALVED = 8.0  # seconds
+_EARLY = 0.1  # seconds by which a transducer's words tend to precede their sound
 _ROUNDS = 3
 
 Heard = list[tuple[Window, list[Word]]]  # the words' times are in their window
@@ -68,11 +70,13 @@ def _is_poor(turn: Window, words: Sequence[Word], is_mixed: bool, was_alone: boo
 
 
 def _cut(window: Window, words: list[Word]) -> Heard:
-    turns = Heard()
-    for first, end in pairwise(window.turn_bounds()):
-        start, stop = first * FRAME_SECONDS, end * FRAME_SECONDS
-        within = (word for word in words if start <= word.start and (word.start < stop or end == len(window)))
-        turns.append((window[first:end], [w._replace(start=w.start - start, end=w.end - start) for w in within]))
+    bounds = window.turn_bounds()
+    turns: Heard = [(window[first:end], []) for first, end in pairwise(bounds)]
+    for word in words:
+        # By its middle, since a turn's first word may be timed a little before the turn.
+        number = bisect(bounds[1:-1], ((word.start + word.end) / 2 + _EARLY) / FRAME_SECONDS)
+        start = bounds[number] * FRAME_SECONDS
+        turns[number][1].append(word._replace(start=max(word.start - start, 0), end=max(word.end - start, _EARLY)))
     is_foreign = words and all(confidence(heard) < PLAUSIBLE for _, heard in turns)
     return turns if len(turns) > 1 and not is_foreign else [(window, words)]
 
