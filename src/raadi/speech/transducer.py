@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from raadi.language import GENERAL, identify
+from raadi.language import GENERAL
 from raadi.models.card import Card
 from raadi.models.runtime import tokenizer_in
 from raadi.models.sessions import gpu_session, session
@@ -20,6 +20,7 @@ from raadi.speech.biasing import Vocabulary
 from raadi.speech.features import nemo_features
 from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.tdt import Token
+from raadi.speech.turns import likely_language
 from raadi.speech.windows import Window
 
 # Samples between features. It was trained on 160, and hears speech that seems an eighth quicker as well, in less time.
@@ -50,7 +51,7 @@ class Transducer:
         segments: list[Segment] = []
         for window in windows:
             words = self.words(window)
-            written = identify(["".join(word.text for word in words)])[0]
+            written = likely_language(words)
             language = written if written in (languages or self.languages) else next(iter(languages), GENERAL)
             segments += sentences(words, window, language)
         return segments
