@@ -2,14 +2,17 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import QUESTION, TINY
 from huggingface_hub import snapshot_download
 
 from raadi import RaadiError, transcribe
+from raadi.models import fetch
 from raadi.models.card import Card
 from raadi.models.known import MODELS
+from raadi.models.runtime import tokenizer_in
 from raadi.speech.lm import model_in
 
 
@@ -32,6 +35,10 @@ def test_a_whisper_folder_works_though_it_has(folder, tmp_path, monkeypatch, odd
     transcript = transcribe(QUESTION, model=model)
     assert (transcript.language, transcript.text[:25]) == ("en", "Why did the fishing boats")
     assert 0 < transcript.words[0].start < transcript.words[-1].start < 3
+    text = " Why did the boats stay in the café?"  # a vocabulary's phrases are weighed as tokens
+    assert tokenizer_in(fetch(model)).encode(text, add_special_tokens=False).ids == (
+        tokenizer_in(Path(original)).encode(text, add_special_tokens=False).ids
+    )
 
 
 def test_of_nested_vocabularies_the_tokenizers_own_is_taken(folder):

@@ -8,9 +8,8 @@ import numpy as np
 from ctranslate2 import specs
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
-from tokenizers.decoders import ByteLevel
-from tokenizers.models import BPE
+from tokenizers import Tokenizer, decoders, pre_tokenizers
+from tokenizers.models import WordPiece
 
 from raadi.errors import RaadiError
 from raadi.models.runtime import tokenizer_in
@@ -74,8 +73,9 @@ def _tokenizer(source: Path) -> Any:
     if (source / "tokenizer.json").is_file():
         return tokenizer_in(source)
     vocabulary, added = (json.loads((source / f"{name}.json").read_bytes()) for name in ("vocab", "added_tokens"))
-    tokenizer = Tokenizer(BPE(vocabulary, []))  # it only decodes, so it needs no merges
-    tokenizer.decoder = ByteLevel()
+    # Longest match first, which needs no merges and mostly gives the same tokens.
+    tokenizer = Tokenizer(WordPiece(vocabulary, unk_token="<|endoftext|>", continuing_subword_prefix=""))
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     tokenizer.add_special_tokens(["<|endoftext|>", *sorted(added, key=added.__getitem__)])
     return tokenizer
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
 from raadi.models.card import FILE, Card
 from raadi.models.graph import Graph, quantise
+from raadi.models.runtime import tokenizer_in
 from raadi.models.known import EUROPEAN
 
 MAX_FRAMES = 400  # of 80 ms, that the encoder takes at once
@@ -29,7 +29,7 @@ def convert(source: Path, target: Path, config: dict[str, Any]) -> None:
         with safe_open(source / "model.safetensors", "np") as tensors:
             return tensors.get_tensor(name).astype(np.float32, copy=False)
 
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    tokenizer = tokenizer_in(source)
     labels = [(tokenizer.id_to_token(token) or "<>").replace("▁", " ") for token in range(config["vocab_size"])]
     labels[config["blank_token_id"]] = ""
     # The configuration does not say which languages it knows. The English models have an eighth of the tokens.

@@ -44,7 +44,10 @@ def _home() -> tempfile.TemporaryDirectory[str]:
 def _on_worker(task: Task, place: remote_reading.Place) -> Recognised:
     here = {name: Path(_home().name) / folder for name, folder in task.folders.items()}
     threads = distributed.get_worker().state.nthreads
-    return recognise(task._replace(folders=here), remote_reading.fetch(place), threads)
+    try:
+        return recognise(task._replace(folders=here), remote_reading.fetch(place), threads)
+    except (MemoryError, OSError, RuntimeError) as error:  # these may pass, so the stretch is tried again
+        raise LostError(describe(error)) from error
 
 
 class _ModelPlugin(distributed.WorkerPlugin):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from raadi.records import Segment, Word
 from raadi.speech.recogniser import Recogniser
+from raadi.speech.turns import confidence
 from raadi.speech.vad import FRAME_SECONDS
 from raadi.speech.windows import Window
 
@@ -49,7 +49,7 @@ def fill_gaps(
             retried = recogniser.recognise([part], languages)
             words = [word for segment in retried for word in segment.words]
             # A recogniser makes something of a cough or a laugh, if it hears nothing else.
-            if words and fmean(word.probability for word in words) >= _MIN_CONFIDENCE:
+            if confidence(words) >= _MIN_CONFIDENCE:
                 segments = segments + retried
     gaps = [part.span for window in windows for part in _wordless(window, segments, _MIN_GAP)]
     return Recognised(_in_order(segments), gaps)

@@ -38,7 +38,7 @@ class MissingModelError(Exception):
 
 
 class LostError(Exception):
-    """The worker that was reading a recording is gone, with its batches."""
+    """A worker has failed, or is gone with the batches that it had read."""
 
 
 class Reader(Protocol):
