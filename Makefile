@@ -12,12 +12,16 @@ OLDEST_PYTHON ?= $(shell system=$$(command -pv python3) && \
 # These run against the installed wheel, and may import only what the test-core extra installs.
 WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http language metadata migration offline readers server tags transcripts)
 
-.PHONY: demo test lint wheel test-newest test-lowest
+.PHONY: demo speaker-model test lint wheel test-newest test-lowest
 
 demo: .venv/base
 	$(BIN)/raadi demo
 
-test: .venv/dev
+# For tests and benchmarks only. Users get the model from its publisher.
+speaker-model: .venv/base
+	$(BIN)/python scripts/make_speaker_model.py
+
+test: .venv/dev speaker-model
 	$(BIN)/pytest
 
 lint: .venv/dev
@@ -29,11 +33,11 @@ wheel: .venv/dev
 	rm -rf dist
 	$(UV) build --python $(BIN)/python
 
-test-newest: wheel
+test-newest: wheel speaker-model
 	$(UV) venv --clear --python $(NEWEST_PYTHON) build/newest
 	$(call test-wheel,build/newest)
 
-test-lowest: wheel
+test-lowest: wheel speaker-model
 	$(UV) venv --clear --python $(OLDEST_PYTHON) build/lowest
 	$(UV) pip install --python build/lowest --resolution lowest-direct --only-binary :all: --requirements pyproject.toml
 	$(call test-wheel,build/lowest)

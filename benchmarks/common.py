@@ -22,6 +22,7 @@ from raadi.machine import cores
 from raadi.readers.audio import RATE, Audio
 
 RAADI = [sys.executable, "-m", "raadi"]
+TRANSCRIBE = [*RAADI, "transcribe", "--format", "json", "--speakers", "0"]  # as the peers, which find none
 VOICES = {"ljspeech": "en_US-ljspeech-medium", "john": "en_US-john-medium", "cori": "en_GB-cori-high"}
 
 

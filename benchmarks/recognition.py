@@ -11,7 +11,19 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
-from common import RAADI, measure, parts, rare_places, read_tsv, readings, samples, table, word_error_rate, write_opus
+from common import (
+    RAADI,
+    TRANSCRIBE,
+    measure,
+    parts,
+    rare_places,
+    read_tsv,
+    readings,
+    samples,
+    table,
+    word_error_rate,
+    write_opus,
+)
 from moments import unsaid_words
 from speech import PEER as FASTER_WHISPER
 from whisper_normalizer.basic import BasicTextNormalizer
@@ -20,7 +32,8 @@ from whisper_normalizer.english import EnglishTextNormalizer
 from raadi import models
 from raadi.machine import cores
 from raadi.readers.audio import Audio
-from raadi.speech.scheduling import Job, run
+from raadi.speech.jobs import Job
+from raadi.speech.scheduling import run
 
 ENGLISH, OTHER = EnglishTextNormalizer(), BasicTextNormalizer()
 COLUMNS = "WER", "Real time", "Peak memory"
@@ -87,8 +100,7 @@ def row(options, label, command, files):
 
 
 def accuracy(options):
-    command = [*RAADI, "transcribe", "--format", "json"]
-    rows = [row(options, name, command, files) for name, files in references(options).items()]
+    rows = [row(options, name, TRANSCRIBE, files) for name, files in references(options).items()]
     table(["Speech", *COLUMNS], rows)
 
 
@@ -97,10 +109,17 @@ def peers(options):
     if not (released := options.work / "released").exists():
         subprocess.run(["git", "clone", "--quiet", Path(__file__).parents[1], released], check=True)
         subprocess.run(["git", "-C", released, "checkout", "--quiet", FIRST_RELEASE], check=True)
-    command, sets = [*RAADI, "transcribe", "--format", "json"], references(options)
+    sets = references(options)
     commands = {
-        "raadi transcribe": command,
-        "raadi 0.1.0, whisper-base": ["env", f"PYTHONPATH={released / 'src'}", *command],
+        "raadi transcribe": TRANSCRIBE,
+        "raadi 0.1.0, whisper-base": [
+            "env",
+            f"PYTHONPATH={released / 'src'}",
+            *RAADI,
+            "transcribe",
+            "--format",
+            "json",
+        ],
         "transformers, float32": [sys.executable, "-c", PEER, "float32"],
         "faster-whisper large-v3-turbo": [sys.executable, "-c", TURBO, models.fetch("whisper-large-v3-turbo"), cores()],
     }
@@ -115,7 +134,7 @@ def bfloat16(options):
     """On two files, since it is very slow on a processor without bfloat16."""
     files = dict(list(references(options)["english-tape"].items())[:2])
     commands = {
-        "raadi transcribe": [*RAADI, "transcribe", "--format", "json"],
+        "raadi transcribe": TRANSCRIBE,
         "transformers, bfloat16": [sys.executable, "-c", PEER, "bfloat16"],
     }
     table(["Two files of english-tape", *COLUMNS], [row(options, *pair, files) for pair in commands.items()])
@@ -138,7 +157,7 @@ def other_languages(options):
     }
     files, output = [file for texts in sets.values() for file in texts], options.work / "transcripts.jsonl"
     for model in ("whisper-base", "whisper-small", "whisper-large-v3-turbo"):
-        elapsed, peak = measure([*RAADI, "transcribe", "--format", "json", "--model", model, *files], output)
+        elapsed, peak = measure([*TRANSCRIBE, "--model", model, *files], output)
         heard = (re.sub(r"\W", "", json.loads(line)["text"]) for line in output.read_text("utf-8").splitlines())
         errors = [
             word_error_rate([re.sub(r"\W", "", text) for text in texts.values()], islice(heard, len(texts)), True)

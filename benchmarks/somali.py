@@ -45,7 +45,7 @@ def transcribed(options, system, name, files):
         texts = (
             stock(missing)
             if system == "stock"
-            else (write(transcript, "json") for transcript in transcribe_all(missing, "so", system))
+            else (write(transcript, "json") for transcript in transcribe_all(missing, "so", system, 0))
         )
         for file, text in zip(missing, texts, strict=True):
             (folder / f"{file.stem}.json").write_text(text, "utf-8")

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from common import (
     RAADI,
+    TRANSCRIBE,
     english,
     fresh,
     located,
@@ -42,7 +43,7 @@ def compare(options, title, texts, indexings=()):
     seconds, output = sum(Audio(file).duration for file in texts), options.work / "transcripts.jsonl"
     commands = {
         "faster-whisper, batched": [sys.executable, "-c", PEER, models.fetch(WHISPER), cores(), *texts],
-        "raadi transcribe": [*RAADI, "transcribe", "--format", "json", "--model", WHISPER, *texts],
+        "raadi transcribe": [*TRANSCRIBE, "--model", WHISPER, *texts],
     }
     rows = []
     for name, command in commands.items():

@@ -63,6 +63,7 @@ def test_a_cluster_gives_the_local_transcript_though_its_reader_and_the_client_a
                 worker.kill()
                 worker.wait()
     assert [entry.state for entry in archive.files()] == ["failed", "indexed"]
+    assert [speaker.name for speaker in archive.list_speakers()] == ["Speaker 1", "Speaker 2"]
     assert archive.transcript(tape) == transcribe(tape, model=TINY)
     assert not (tmp_path / "none").exists()
     assert not (tmp_path / "no").exists()

@@ -63,12 +63,14 @@ def test_all_of_it_opens_and_nothing_is_read_or_transcribed_again(old, tmp_path,
         assert archive.linked(link_of(str(old / "files/harbour.opus"))).origin == "whisper-tiny"
         if how.endswith("files"):
             (old / "away").rename(old / "files")
-        report = archive.add(old / "files")
+        report = archive.add(old / "files", speakers=0)
         assert (report.recognised, report.removed, report.failed) == ([], [], {})
         assert [places(archive, word) for word in ("Kismaayo", "navires")] == [["talk.opus"]] * 2
         if not how.endswith("files"):  # a transcript that was out of reach is read again
             assert report.indexed == []
             assert_whole(archive, old)
+        assert archive.add(old / "files", speakers="auto").recognised == []
+        assert [speaker.name for speaker in archive.list_speakers(old / "files/harbour.opus")] == ["Speaker 1"]
 
 
 def test_its_corrections_then_follow_their_recordings_and_can_be_undone(old):

@@ -31,8 +31,8 @@ from raadi.readers.audio import RATE
 from raadi.speech import scheduling
 from raadi.speech.coverage import recognise_all
 from raadi.speech.features import nemo_features
+from raadi.speech.jobs import Job
 from raadi.speech.recogniser import load
-from raadi.speech.scheduling import Job
 from raadi.speech.transducer import Transducer
 from raadi.speech.turns import mended, written_language
 from raadi.speech.vad import FRAME, FRAME_SECONDS

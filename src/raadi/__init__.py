@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from raadi import telemetry
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError
-from raadi.records import Concept, Explanation, Hit, Segment, Transcript, Word
+from raadi.records import Concept, Explanation, Hit, Segment, Speaker, SpeakerChange, Transcript, Turn, Word
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
     from raadi.evaluation.experiment import evaluate
     from raadi.speech.lm import language_model
-    from raadi.speech.transcription import transcribe
+    from raadi.speech.transcription import diarize, transcribe
     from raadi.training import train
 
 telemetry.disable()
@@ -25,10 +25,14 @@ __all__ = [
     "NotFoundError",
     "RaadiError",
     "Segment",
+    "Speaker",
+    "SpeakerChange",
     "Transcript",
+    "Turn",
     "UnreadableError",
     "UsageError",
     "Word",
+    "diarize",
     "evaluate",
     "language_model",
     "train",
@@ -39,6 +43,7 @@ _LAZY = {
     "train": "raadi.training",
     "Archive": "raadi.archive",
     "evaluate": "raadi.evaluation.experiment",
+    "diarize": "raadi.speech.transcription",
     "transcribe": "raadi.speech.transcription",
 }
 

@@ -242,10 +242,13 @@ def overlay(segments: Sequence[Segment], placements: Sequence[Placement]) -> lis
     return shown
 
 
+def part_of(segment: Segment, words: list[Word], first: int, end: int) -> Segment:
+    """`words` are its timed words."""
+    if end - first == len(words):
+        return segment
+    part = Segment.of(words[first:end])
+    return replace(segment, text=part.text, start=part.start, end=part.end, words=part.words)
+
+
 def _remainder(segment: Segment, words: list[Word], first: int, end: int) -> list[Overlaid]:
-    if first >= end:
-        return []
-    if end - first < len(words):
-        part = Segment.of(words[first:end])
-        segment = replace(segment, text=part.text, start=part.start, end=part.end, words=part.words)
-    return [(segment, (Span(segment.id or 0, first, end),))]
+    return [(part_of(segment, words, first, end), (Span(segment.id or 0, first, end),))] if first < end else []

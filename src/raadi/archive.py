@@ -13,7 +13,18 @@ from raadi.concepts.derived_indexes import derive
 from raadi.errors import NotFoundError, RaadiError, UsageError, about
 from raadi.readers.discovery import absolute
 from raadi.readers.text import tidy
-from raadi.records import Concept, Explanation, Hit, OnProgress, Segment, Transcript, Unplaced, quiet
+from raadi.records import (
+    Concept,
+    Explanation,
+    Hit,
+    OnProgress,
+    Segment,
+    Speaker,
+    SpeakerChange,
+    Transcript,
+    Unplaced,
+    quiet,
+)
 from raadi.retrieval.filters import Filters
 from raadi.retrieval.ranking import Ranking
 from raadi.searcher import Options, Searcher
@@ -26,6 +37,7 @@ from raadi.store.verification import Findings, check
 if TYPE_CHECKING:
     from raadi.editing import Editor
     from raadi.ingest.run import Report
+    from raadi.naming import Naming
     from raadi.speech.question import Voice
     from raadi.writer import Writer
 
@@ -66,10 +78,21 @@ class Archive:
     # Searching
 
     def search(
-        self, text: str | None = None, *, audio: "Voice | None" = None, k: int = 10, **options: Unpack[Options]
+        self,
+        text: str | None = None,
+        *,
+        audio: "Voice | None" = None,
+        voice: PathLike | None = None,
+        k: int = 10,
+        **options: Unpack[Options],
     ) -> list[Hit]:
-        """The best passages for a typed or a spoken question."""
-        return self._searcher.search(text, audio, k, options)
+        """The best passages for a typed or a spoken question.
+
+        `voice` is a speaker's name or a sound file. Alone it gives a hit for each tape where that voice is heard, and
+        with a question only that voice's passages.
+        """
+        sought = voice if voice is None or isinstance(voice, str) else Path(voice)
+        return self._searcher.search(text, audio, sought, k, options)
 
     def rank(self, text: str, *, k: int = 10, **options: Unpack[Options]) -> list[tuple[str, float]]:
         """The ids of the best documents, each with the score of its best passage."""
@@ -109,7 +132,7 @@ class Archive:
     # What it holds
 
     def files(self, under: PathLike | None = None) -> list[Entry]:
-        return self._catalogue.files.listed(None if under is None else absolute(under))
+        return self._catalogue.files.listed(_optional(under))
 
     def links(self, paths: Iterable[str]) -> dict[str, str]:
         """The ids by which the web app names these files."""
@@ -134,8 +157,8 @@ class Archive:
         return self._catalogue.metadata.merged(None if under is None else [entry.path for entry in self.files(under)])
 
     def speakers(self) -> list[str]:
-        """Those whom transcripts name."""
-        return status.speakers(self._index.snapshot())
+        """The names of all who have words in the archive."""
+        return list(self._index.snapshot().speakers)
 
     def status(self) -> dict[str, Any]:
         return status.status(self._catalogue, self._index.snapshot())
@@ -148,23 +171,27 @@ class Archive:
         *,
         language: str | None = None,
         model: PathLike | None = None,
+        speakers: int | str | None = None,
         transcripts_only: bool = False,
         embeddings: bool = True,
         cluster: str | None = None,
         growing: Collection[Path] = (),
         on_progress: OnProgress = quiet,
     ) -> "Report":
-        """Index new and changed files. `language` and `model` are remembered for these paths and their recordings."""
+        """Index new and changed files.
+
+        `language`, `model` and `speakers` (their number, 0 or "auto") are remembered for these paths' recordings.
+        """
         name = os.fspath(model) if model else None
         return self._writer.add(
-            _absolute(paths), language, name, transcripts_only, embeddings, cluster, growing, on_progress
+            _absolute(paths), language, name, speakers, transcripts_only, embeddings, cluster, growing, on_progress
         )
 
     def retranscribe(
         self, under: PathLike | None = None, *, cluster: str | None = None, on_progress: OnProgress = quiet
     ) -> "Report":
         """Give the default model the files that `status` lists as improvable. Corrections are kept."""
-        return self._writer.retranscribe(None if under is None else absolute(under), cluster, on_progress)
+        return self._writer.retranscribe(_optional(under), cluster, on_progress)
 
     def watch(self, paths: Paths, *, settle: float = 5.0, **options: Any) -> Iterator["Report"]:
         """Index files as they arrive, once unchanged for `settle` seconds, without end. The options are `add`'s."""
@@ -203,6 +230,49 @@ class Archive:
         """The corrections that are kept but not in force."""
         return self._catalogue.corrections.unplaced()
 
+    # Speakers. Each change returns its number, by which it can be undone.
+
+    def list_speakers(self, under: PathLike | None = None) -> list[Speaker]:
+        """Each recording's, with the name that is offered for one who has none."""
+        return self._naming.listed(_optional(under))
+
+    def rename_speaker(
+        self, path: PathLike, speaker: str, name: str, *, start: float | None = None, end: float | None = None
+    ) -> int:
+        """In one recording, or a stretch of it; or, for a speaker who has a name, in all of a folder."""
+        return self._naming.rename(absolute(path), [speaker], name, start, end)
+
+    def merge_speakers(
+        self,
+        path: PathLike,
+        speakers: Iterable[str],
+        into: str,
+        *,
+        start: float | None = None,
+        end: float | None = None,
+    ) -> int:
+        return self._naming.merge(absolute(path), _texts(speakers), into, start, end)
+
+    def assign_speaker(self, path: PathLike, name: str, *, start: float | None = None, end: float | None = None) -> int:
+        """Give all that is said in a stretch to one speaker."""
+        return self._naming.assign(absolute(path), name, start, end)
+
+    def accept_speakers(self, path: PathLike, speakers: Iterable[str] = ()) -> int:
+        """Take the names that are offered for these speakers, or for all."""
+        return self._naming.accept(absolute(path), _texts(speakers))
+
+    def speaker_changes(self, under: PathLike | None = None) -> list[SpeakerChange]:
+        return self._naming.changes(_optional(under))
+
+    def undo_speakers(self, under: PathLike | None = None, *, change: int | None = None) -> list[SpeakerChange]:
+        """Take back a change, or the latest, in all the recordings that it was made in."""
+        return self._naming.undo(_optional(under), change)
+
+    def forget_voices(self, under: PathLike | None = None) -> int:
+        """Erase recordings' voiceprints, and count the recordings. Turns and names stay."""
+        with self._writer.lock():
+            return self._naming.forget_voices(None if under is None else _absolute(under)[0])
+
     # Vocabulary and thesauri
 
     def vocabulary(self) -> list[str]:
@@ -211,10 +281,10 @@ class Archive:
 
     def add_vocabulary(self, phrases: str | Iterable[str]) -> None:
         """For later transcripts and spoken questions."""
-        vocabulary.add(self._catalogue, [phrases] if isinstance(phrases, str) else phrases)
+        vocabulary.add(self._catalogue, _texts(phrases))
 
     def remove_vocabulary(self, phrases: str | Iterable[str]) -> None:
-        vocabulary.remove(self._catalogue, [phrases] if isinstance(phrases, str) else phrases)
+        vocabulary.remove(self._catalogue, _texts(phrases))
 
     def thesauri(self) -> dict[str, int]:
         """Their names, and how many concepts each has."""
@@ -276,6 +346,20 @@ class Archive:
         from raadi.editing import Editor
 
         return Editor(self._catalogue, self._index)
+
+    @cached_property
+    def _naming(self) -> "Naming":
+        from raadi.naming import Naming
+
+        return Naming(self._catalogue, self._index)
+
+
+def _optional(path: PathLike | None) -> Path | None:
+    return None if path is None else absolute(path)
+
+
+def _texts(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _absolute(paths: Paths) -> list[Path]:

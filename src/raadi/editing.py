@@ -36,7 +36,7 @@ class Editor:
             raise UsageError(f"a correction may have at most {MOST_CHARACTERS:,} characters")
         catalogue, text, before = self._catalogue, tidy(text), self._index.snapshot()
         with catalogue.transaction():
-            current, spans, block = self._locate(path, seen)
+            current, spans, block, own_speaker = self._locate(path, seen)
             spans = spans or (Span(current.id or 0, 0, len(current.timed_words)),)
             layer = catalogue.layers[current.layer or 0]
             by_block = (
@@ -46,9 +46,11 @@ class Editor:
             anchor = words.quoted(layer.anchor(), [span for spans in by_block.values() for span in spans])
             new = replace(current, text=text, words=retimed(text, current) if text else (), tier=layer.tier, id=None)
             recording, source = catalogue.sources.origin(layer.source)
-            number = catalogue.corrections.add(recording, source, anchor, new, current.correction)
+            number = catalogue.corrections.add(
+                recording, source, anchor, replace(new, speaker=own_speaker), current.correction
+            )
             changed = self._exchange(recording, current.correction, catalogue.corrections[number], layer, words)
-        self._publish(before, changed)
+        publish(catalogue, self._index, before, changed)
         return replace(new, correction=number, tier=current.tier, id=current.id)
 
     def undo(self, path: Path, seen: Segment) -> None:
@@ -69,7 +71,7 @@ class Editor:
                 earlier = catalogue.corrections[correction.replaces] if correction.replaces else None
                 words = self._around(layer, catalogue.placements.spans(correction.id, layer.id))
                 changed = self._exchange(correction.recording, correction.id, earlier, layer, words)
-        self._publish(before, changed)
+        publish(catalogue, self._index, before, changed)
 
     def _locate(self, path: Path, seen: Segment) -> Located:
         def looks(segment: Segment) -> tuple[object, ...]:
@@ -105,10 +107,12 @@ class Editor:
                 return changed
         return placements.renew(recording)
 
-    def _publish(self, before: Snapshot, documents: list[int]) -> None:
-        with ThreadPoolExecutor(1) as side:  # the embedder runs outside the interpreter, while the shard is built
-            embedding = side.submit(embed_documents, self._catalogue, before, documents)
-            self._index.update(Effort.QUICK)
-            self._catalogue.flush()  # it is somebody's work, and cannot be done again
-            embedding.result()
-        self._index.update(Effort.QUICK)
+
+def publish(catalogue: Catalogue, index: Index, before: Snapshot, documents: list[int]) -> None:
+    """Make a user's change to these documents searchable."""
+    with ThreadPoolExecutor(1) as side:  # the embedder runs outside the interpreter, while the shard is built
+        embedding = side.submit(embed_documents, catalogue, before, documents)
+        index.update(Effort.QUICK)
+        catalogue.flush()  # it is somebody's work, and cannot be done again
+        embedding.result()
+    index.update(Effort.QUICK)

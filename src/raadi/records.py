@@ -17,6 +17,15 @@ class Word(NamedTuple):
     probability: float = 1.0
 
 
+class Turn(NamedTuple):
+    """A stretch in which one speaker talks. Turns overlap where several do."""
+
+    start: float
+    end: float
+    speaker: str
+    tier: str | None = None  # set if it is on one channel only
+
+
 @dataclass(frozen=True, slots=True)
 class Segment:
     """A sentence, cue, paragraph or page. If it has words, its text is those words joined."""
@@ -59,6 +68,7 @@ class Transcript:
     media: tuple[str, ...] = ()  # how its file names the recording
     fields: tuple[tuple[str, str], ...] = ()  # title, date and the like, from its file
     gaps: tuple[tuple[float, float], ...] = ()  # speech that a recogniser gave no words for
+    turns: tuple[Turn, ...] = ()
 
     @property
     def text(self) -> str:
@@ -101,6 +111,30 @@ class Unplaced:
     def as_json(self) -> dict[str, Any]:
         facts = {name: getattr(self.segment, name) for name in ("start", "end", "text", "correction")}
         return {"path": self.path, **facts, "cause": self.cause}
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    """One speaker of one recording."""
+
+    path: str
+    name: str
+    seconds: float
+    at: float | None  # the start of the longest turn
+    suggestion: str | None = None  # the name of a like voice on another tape; it counts for nothing until accepted
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SpeakerChange:
+    """What a user's change did in one recording: it gave `name` to the speech of `speaker`, or of anybody."""
+
+    number: int
+    path: str
+    speaker: str | None
+    name: str
+    start: float | None  # None for the whole recording
+    end: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +184,7 @@ class Hit:
     text: str
     score: float
     marks: tuple[tuple[int, int], ...] = ()  # the matched words, as slices of `text`
-    by: tuple[str, ...] = ()  # which of "word", "sound" and "meaning" matched
+    by: tuple[str, ...] = ()  # which of "word", "sound" and "meaning" matched; or "voice"
     language: str | None = None
     passage: str = field(default="", compare=False)  # names it for `Archive.similar`, until its document changes
     speaker: str | None = None

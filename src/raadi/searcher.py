@@ -3,12 +3,16 @@
 import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
+
+import numpy as np
 
 from raadi import models
 from raadi.errors import NotFoundError, UsageError
 from raadi.records import Concept, Explanation, Hit, OnProgress, quiet
+from raadi.retrieval import voices
 from raadi.retrieval.expansion import around
 from raadi.retrieval.explanation import explain
 from raadi.retrieval.filters import Filters, allowed
@@ -43,6 +47,7 @@ class Searcher:
     def ranking(
         self,
         text: str,
+        speakers: voices.Heard | None = None,
         *,
         method: str | Method = DEFAULT_METHOD,
         relation: str | None = None,
@@ -50,13 +55,25 @@ class Searcher:
         **filters: Unpack[Filters],
     ) -> Ranking:
         snapshot, query = self._index.snapshot(), parse(text, relation, without)
-        return rank(snapshot, query, method_named(method), allowed(snapshot, self._catalogue, filters))
+        passages = allowed(snapshot, self._catalogue, filters)
+        if speakers is not None:
+            own = [passage for found in voices.spoken_by(snapshot, self._catalogue, speakers) for passage in found]
+            passages = passages & np.isin(np.arange(snapshot.size), own)
+        return rank(snapshot, query, method_named(method), passages)
 
-    def search(self, text: str | None, audio: "Voice | None", k: int, options: Options) -> list[Hit]:
-        if (text is None) == (audio is None):
-            raise UsageError("give either a text or audio to search for")
+    def search(
+        self, text: str | None, audio: "Voice | None", voice: str | Path | None, k: int, options: Options
+    ) -> list[Hit]:
+        if (text is not None and audio is not None) or (text is None and audio is None and voice is None):
+            raise UsageError("give either a text or audio to search for, or a voice")
         _check_count(k)
-        ranking = self.ranking(text or "" if audio is None else self.hear(audio, quiet), **options)
+        places = None if voice is None else voices.heard(self._catalogue, voice, quiet)
+        if places is not None and text is None and audio is None:
+            snapshot = self._index.snapshot()
+            filters = cast(Filters, {name: v for name, v in options.items() if v and name in Filters.__annotations__})
+            passages = allowed(snapshot, self._catalogue, filters) if filters else None
+            return self._with_metadata(list(islice(voices.tapes(snapshot, self._catalogue, places, passages), k)))
+        ranking = self.ranking(text or "" if audio is None else self.hear(audio, quiet), places, **options)
         return self._with_metadata(hits(ranking, k).values())
 
     def rank(self, text: str, k: int, options: Options) -> list[tuple[str, float]]:

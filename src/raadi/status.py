@@ -21,20 +21,10 @@ def status(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Any]:
         "documents": catalogue.documents.count(),
         "passages": snapshot.passages,
         "unembedded": sum(len(passages) for *_, passages in unembedded(snapshot)),
+        "undiarized": catalogue.diarizations.waiting(),
         "hours": round(sum(entry.duration or 0 for entry in entries if entry.state != "waiting") / 3600, 3),
         "languages": snapshot.languages,
         **{state: states[state] for state in ("indexed", "waiting", "failed", "offline")},
         "improvable": catalogue.sources.heard_by(OUTCLASSED),
         "unplaced": [correction.as_json() for correction in catalogue.corrections.unplaced()],
     }
-
-
-def speakers(snapshot: Snapshot) -> list[str]:
-    return sorted(
-        {
-            shard.labels[label]
-            for shard, part in zip(snapshot.shards, snapshot.parts, strict=True)
-            for label in set(shard.speakers[snapshot.live[part]].tolist())
-        }
-        - {""}
-    )

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from raadi import models
+from raadi.diarization import setting_from
 from raadi.exports import backup
 from raadi.ingest.pipeline import ingest
 from raadi.ingest.removal import remove
@@ -30,6 +31,7 @@ class Writer:
         roots: Sequence[Path],
         language: str | None,
         model: str | None,
+        speakers: int | str | None,
         transcripts_only: bool,
         embeddings: bool,
         cluster: str | None,
@@ -38,6 +40,7 @@ class Writer:
     ) -> Report:
         given = {"language": language_code(language)} if language else {}
         given |= {"model": models.resolve(model)} if model else {}
+        given |= {} if speakers is None else {"speakers": setting_from(speakers)}
         with self.lock():
             run = IngestRun(self._catalogue, self._index, on_progress, embeddings, transcripts_only)
             return ingest(run, roots, given, growing, cluster)
@@ -45,7 +48,7 @@ class Writer:
     def retranscribe(self, under: Path | None, cluster: str | None, on_progress: OnProgress) -> Report:
         paths = map(Path, self._catalogue.sources.heard_by(OUTCLASSED))
         roots = [path for path in paths if not under or path.is_relative_to(under)]
-        return self.add(roots, None, DEFAULT, False, True, cluster, (), on_progress)
+        return self.add(roots, None, DEFAULT, None, False, True, cluster, (), on_progress)
 
     def remove(self, roots: Sequence[Path], forget: bool) -> list[int]:
         with self.lock():

@@ -16,6 +16,7 @@ from raadi.cli import (
     models,
     search,
     serve,
+    speakers,
     status,
     train,
     transcribe,
@@ -55,6 +56,7 @@ for command in (
     backup.check,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(speakers.app, name="speakers")
 app.add_typer(concepts.thesaurus, name="thesaurus")
 app.add_typer(vocabulary.app, name="vocabulary")
 app.add_typer(models.app, name="models")

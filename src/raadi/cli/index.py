@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from raadi.cli.console import counted, progress, resumable, say
-from raadi.cli.options import ArchiveDir, Language, Model, open_archive
+from raadi.cli.options import ArchiveDir, Language, Model, Speakers, open_archive
 from raadi.errors import UsageError
 from raadi.models.known import FAST_RECOGNISER
 
@@ -20,6 +20,7 @@ def index(
     paths: Paths,
     language: Language = None,
     model: Model = None,
+    speakers: Speakers = None,
     transcripts_only: Annotated[bool, Option("--transcripts-only", help="Never start a recogniser.")] = False,
     no_embeddings: Annotated[bool, Option("--no-embeddings", help="Leave sentence vectors for later.")] = False,
     fast: Annotated[bool, Option("--fast", help=f"Short for --model {FAST_RECOGNISER}.")] = False,
@@ -37,7 +38,7 @@ def index(
         raise UsageError("give --fast or --model, not both")
     model = FAST_RECOGNISER if fast else model
     options: dict[str, Any] = {"language": language, "model": model, "transcripts_only": transcripts_only}
-    options |= {"embeddings": not no_embeddings, "cluster": cluster}
+    options |= {"embeddings": not no_embeddings, "cluster": cluster, "speakers": speakers}
     with resumable(), open_archive(archive, create=True) as opened, progress() as on_progress:
         if watch:
             say("Watching. Stop with Ctrl-C.")
@@ -66,6 +67,7 @@ def retranscribe(
 def _summarise(report: "Report") -> None:
     others = {
         "transcribed": report.recognised,
+        "with speakers found": report.diarized,
         "unchanged": report.unchanged,
         "waiting for a transcript": report.waiting,
         "moved or deleted": report.removed,

@@ -9,7 +9,8 @@ from typer import Argument, Context, Option, Typer
 from raadi import models
 from raadi.cli.console import plain, print_json, progress, say
 from raadi.cli.options import Json
-from raadi.models.known import DEFAULTS, MODELS, Model
+from raadi.diarization import has_model
+from raadi.models.known import DEFAULTS, MODELS, SPEAKER_MODEL, Model
 
 app = Typer(rich_markup_mode=None)
 
@@ -45,6 +46,8 @@ def fetch(
     with progress() as on_progress:
         for name in names or DEFAULTS:
             print(models.fetch(name, on_progress))
+        if not names and has_model(on_progress):  # it is on another hub, and the others work without it
+            print(models.fetch(SPEAKER_MODEL))
 
 
 @app.command("import")

@@ -19,6 +19,9 @@ ArchiveDir = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or so. Default: detect it (auto).")]
 Model = Annotated[str | None, Option(metavar="NAME_OR_DIR", help="The recogniser; see `raadi models`.")]
+Speakers = Annotated[
+    str | None, Option(metavar="N", help="How many speak in each recording; 0 to find none. Default: auto.")
+]
 Text = Annotated[list[str] | None, Argument(metavar="[TEXT]", help='A question, words or a "phrase".')]
 Audio = Annotated[Path | None, Option(metavar="FILE", help="A spoken question.")]
 Mic = Annotated[bool, Option("--mic", help="Ask through the microphone.")]

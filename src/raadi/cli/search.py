@@ -32,9 +32,12 @@ def search(
     text: options.Text = None,
     audio: options.Audio = None,
     mic: options.Mic = False,
+    voice: Annotated[
+        str | None, Option(metavar="FILE_OR_NAME", help="List the tapes with this voice, or search only its words.")
+    ] = None,
     queries: Annotated[Path | None, Option(metavar="FILE", help="A BEIR queries.jsonl, to rank documents for.")] = None,
     output: Output = None,
-    k: options.Count = 10,
+    k: Annotated[int | None, Option("-k", metavar="N", min=1, help="Default: 10 hits, or all tapes.")] = None,
     method: options.Method = DEFAULT_METHOD,
     relation: options.Relation = None,
     under: options.Under = None,
@@ -49,9 +52,10 @@ def search(
 
     Example: raadi search "when did the wells run dry"
     """
-    if sum(map(bool, (text, audio, mic, queries))) != 1:
-        raise UsageError("give one of TEXT, --audio FILE, --mic and --queries FILE")
-    if queries and (json or clips or output == Format.csv):
+    questions = sum(map(bool, (text, audio, mic, queries)))
+    if questions > 1 or not (questions or voice):
+        raise UsageError("give one of TEXT, --audio FILE, --mic and --queries FILE; or --voice")
+    if queries and (json or voice or clips or output == Format.csv):
         raise UsageError("--queries goes with --format trec alone")
     show = _hit_printer(None if queries else output, json, clips, 240)
     search_options: Options = {
@@ -63,9 +67,10 @@ def search(
     method_named(method)
     with open_archive(archive) as opened:
         if queries:
-            _write_trec_run(opened, queries, k, search_options)
+            _write_trec_run(opened, queries, k or 10, search_options)
         else:
-            show(opened.search(question(opened, text, audio), k=k, **search_options))
+            asked = question(opened, text, audio) if questions else None
+            show(opened.search(asked, voice=voice, k=k or (10 if questions else sys.maxsize), **search_options))
 
 
 def find(

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from raadi.cli.console import print_json, progress, say
-from raadi.cli.options import Language, Model
+from raadi.cli.options import Language, Model, Speakers
 from raadi.errors import UsageError
 from raadi.exports.transcripts import FORMATS, JOINABLE, format_named, write
 
@@ -16,6 +16,7 @@ def transcribe(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Audio or video.")],
     language: Language = None,
     model: Model = None,
+    speakers: Speakers = None,
     output: Annotated[str, Option("--format", metavar="|".join(FORMATS), help="What to print.")] = "txt",
 ) -> None:
     """Print what recordings say, with no archive.
@@ -24,11 +25,15 @@ def transcribe(
     """
     if (output := format_named(output)) not in JOINABLE and len(files) > 1:
         raise UsageError(f"{output} holds one recording; transcribe each file by itself")
-    from raadi.speech.transcription import transcribe_all
+    from raadi.speech.transcription import diarize_all, transcribe_all
 
     failed = False
     with progress() as on_progress:
-        for file, result in zip(files, transcribe_all(files, language, model, on_progress), strict=True):
+        if output == "rttm":
+            results = diarize_all(files, speakers, on_progress)
+        else:
+            results = transcribe_all(files, language, model, speakers, on_progress)
+        for file, result in zip(files, results, strict=True):
             if isinstance(result, Exception):
                 failed = True
                 say(str(result))

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from raadi.errors import UsageError
+from raadi.labels import is_automatic
 from raadi.records import Segment, Transcript
 
 
@@ -42,6 +43,7 @@ def _json(transcript: Transcript, recording: Path) -> str:
         for number, segment in enumerate(transcript.segments)
     ]
     whole = {"language": transcript.language, "text": transcript.text, "segments": segments, "gaps": transcript.gaps}
+    whole["turns"] = [{"start": start, "end": end, "speaker": speaker} for start, end, speaker, _ in transcript.turns]
     return json.dumps(whole, ensure_ascii=False) + "\n"
 
 
@@ -58,14 +60,23 @@ def _subtitles(transcript: Transcript, kind: str) -> str:
 
 
 def _ctm(transcript: Transcript, recording: Path) -> str:
-    """Each tier is a channel."""
+    """Each tier is a channel. A speaker goes in the eighth field, as in NIST's rich transcription."""
     name, channels = field(recording.stem), dict[str | None, int]()
     return "".join(
         f"{name} {channels.setdefault(segment.tier, len(channels) + 1)} {word.start:.2f} {word.end - word.start:.2f} "
-        f"{field(text)} {word.probability:.3f}\n"
+        f"{field(text)} {word.probability:.3f}{f' lex {field(segment.speaker)}' if segment.speaker else ''}\n"
         for segment in transcript.segments
         for word in segment.timed_words
         if (text := word.text.strip())
+    )
+
+
+def _rttm(transcript: Transcript, recording: Path) -> str:
+    name = field(recording.stem)
+    return "".join(
+        f"SPEAKER {name} {field((tier or '1').removeprefix('channel '))} {start:.3f} {end - start:.3f} "
+        f"<NA> <NA> {'_'.join(speaker.split())} <NA> <NA>\n"
+        for start, end, speaker, tier in transcript.turns
     )
 
 
@@ -81,11 +92,12 @@ _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "srt": lambda transcript, _: _subtitles(transcript, "srt"),
     "vtt": lambda transcript, _: _subtitles(transcript, "vtt"),
     "ctm": _ctm,
+    "rttm": _rttm,
     "eaf": lambda transcript, recording: _annotations(transcript, recording, "eaf"),
     "textgrid": lambda transcript, recording: _annotations(transcript, recording, "textgrid"),
 }
 FORMATS = tuple(_WRITERS)
-JOINABLE = ("txt", "json", "ctm")  # formats in which several recordings can be concatenated
+JOINABLE = ("txt", "json", "ctm", "rttm")  # formats in which several recordings can be concatenated
 
 
 def format_named(name: str) -> str:
@@ -99,4 +111,7 @@ def write(transcript: Transcript, kind: str, recording: Path = Path("recording")
     """A transcript in the format `kind`. Untimed segments are left out of every format but txt."""
     kind = format_named(kind)
     kept = (segment for segment in transcript.segments if segment.text and (segment.start is not None or kind == "txt"))
+    speakers = {segment.speaker for segment in transcript.segments} - {None}
+    if kind != "json" and len(speakers) == 1 and is_automatic(speakers.pop() or ""):
+        kept = (replace(segment, speaker=None) for segment in kept)  # the label of a lone voice says nothing
     return _WRITERS[kind](replace(transcript, segments=tuple(kept)), recording)

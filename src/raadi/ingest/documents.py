@@ -8,7 +8,7 @@ from raadi.ingest.metadata import iso_dates
 from raadi.ingest.run import IngestRun
 from raadi.ingest.ties import Ties
 from raadi.ingest.transcripts import TranscriptReader
-from raadi.readers import TIMED
+from raadi.readers import TIMED, TURNS
 from raadi.readers.pairing import Member
 from raadi.records import Transcript
 from raadi.store.documents import Shown
@@ -24,6 +24,12 @@ def untied(entry: Entry, ties: Ties) -> list[str]:
 
 def take_document(run: IngestRun, entry: Entry, names: Sequence[str], reader: TranscriptReader) -> None:
     catalogue, path = run.catalogue, Path(entry.path)
+    if path.suffix.lower() == TURNS:
+        readers.parse(path)  # so that a damaged one is named as such
+        note = "it gives speakers' turns, and no recording of its name is beside it"
+        run.save(entry, state="waiting", note=note, recipe={"names": list(names)})
+        run.report_unmatched(entry.path, note)
+        return
     recipe: dict[str, object] = {"digest": entry.digest, "language": run.language_setting(entry), "names": list(names)}
     if recipe == entry.recipe and entry.state in ("indexed", "offline"):
         run.save(entry, state="indexed")
@@ -58,7 +64,7 @@ def _show(run: IngestRun, path: str, sources: Sequence[Source], recipe: dict[str
     catalogue.sources.tie(path, sources)
     catalogue.documents.show(path, [Shown(layer.id, layer.tier) for layer in layers])
     for recording in {source.recording for source in sources if source.recording}:
-        catalogue.placements.renew(recording)
+        catalogue.renew(recording)
     catalogue.metadata.set_tags(path, iso_dates(path, sources[0].fields))
     run.save(
         run.entries[path],

@@ -15,6 +15,7 @@ from raadi.store.documents import Shown
 from raadi.store.layers import Layer, drafts
 from raadi.store.sources import Source
 
+_WORDLESS = ("copy", "speakers")
 _RANKS = {"whole": 0, "part": 1, "untimed": 2, "translation": 3, "notes": 4}
 
 
@@ -23,7 +24,7 @@ def merge_layers(catalogue: Catalogue, path: str) -> None:
     with catalogue.transaction():
         tied = catalogue.sources.tied_to(path)
         merger = _Merger(catalogue, next((source for source in tied if source.producer == "model"), None))
-        texts = [source for source in tied if source.producer == "file" and source.fit != "copy"]
+        texts = [source for source in tied if source.producer == "file" and source.fit not in _WORDLESS]
         if len(texts) > 1:
             texts = merger.distinct(texts)
         for source in texts:
@@ -31,13 +32,14 @@ def merge_layers(catalogue: Catalogue, path: str) -> None:
         merger.add_recognition()
         catalogue.sources.tie(path, [*(source for source in tied if source.producer != "aligner"), *merger.derived])
         catalogue.documents.show(path, merger.shown)
-        for recording in {source.recording for source in tied if source.recording}:
-            catalogue.placements.renew(recording)
+        entry = catalogue.files.get(path)
+        for recording in filter(None, {entry.recording if entry else None, *(source.recording for source in tied)}):
+            catalogue.renew(recording)
 
 
 def origin_of(sources: Sequence[Source]) -> str | None:
     """The names of the files and the model that a recording's text comes from."""
-    names = [Path(source.path).name for source in sources if source.path and source.fit != "copy"]
+    names = [Path(source.path).name for source in sources if source.path and source.fit not in _WORDLESS]
     for source in sources:
         names += source.models or [models.name_in(source.name)] if source.producer == "model" else []
     return ", ".join(dict.fromkeys(names)) or None

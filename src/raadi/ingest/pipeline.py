@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
 
+from raadi.ingest.diarization import Diarizer
 from raadi.ingest.documents import take_document, untied
 from raadi.ingest.metadata import merge_metadata
 from raadi.ingest.moves import drop_missing, drop_superseded, follow_moves
@@ -52,13 +53,15 @@ def ingest(
     tapes = Tapes(run, scanner, ties, reader)
     unheard = _read(run, found, {str(file) for file in busy}, ties, tapes, reader)
     drop_superseded(run)
+    diarizer = Diarizer(run)
+    undiarized = diarizer.due([*unheard, *found], set(unheard))
     _finish(run)
     if run.transcripts_only:
         run.report.waiting = unheard
-    elif unheard:
-        from raadi.ingest.recognition import Recognition
+    elif unheard or undiarized:
+        from raadi.ingest.producers import produce
 
-        Recognition(run, tapes, reader.lineage).recognise(unheard, cluster)
+        produce(run, tapes, reader.lineage, diarizer, unheard, undiarized, cluster)
         _finish(run)
     return run.report
 

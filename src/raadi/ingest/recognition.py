@@ -1,27 +1,23 @@
 """Recognise recordings into the catalogue, saving each stretch as it is heard."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from raadi import models
 from raadi.ingest.lineage import Lineage
-from raadi.ingest.run import IngestRun, digest_of, log
+from raadi.ingest.run import IngestRun, digest_of, has_changed, log
 from raadi.ingest.tapes import Tapes
 from raadi.readers.fingerprint import LENGTH_TOLERANCE
 from raadi.readers.transcripts import in_order
 from raadi.records import Progress
-from raadi.speech import scheduling
-from raadi.speech.scheduling import Job, Part
-from raadi.store.files import Entry, Stamp
+from raadi.speech.jobs import Job, Part
+from raadi.store.files import Entry
 from raadi.store.layers import drafts
 from raadi.store.sources import Source
 from raadi.times import listed
 from raadi.vocabulary import gather
-
-_EMBED_EVERY = 300.0  # seconds: a run of days should not put meaning off to its end
 
 
 @dataclass
@@ -43,28 +39,23 @@ class Recognition:
         self._vocabulary = gather(run.catalogue)
         self._default = cache(lambda language: models.available_default(language, run.on_progress))
 
-    def recognise(self, paths: Sequence[str], cluster: str | None) -> None:
-        embedded = time.monotonic()
-        while paths:
-            self._due = {Path(path): self._run.entries[path].duration or 0 for path in paths}
-            self._total = self._heard + sum(self._due.values())
-            for part in scheduling.run(self._jobs(paths), cluster, self._run.on_progress):
-                self._keep(part)
-                if part.last and time.monotonic() - embedded > _EMBED_EVERY:
-                    self._run.embed()
-                    embedded = time.monotonic()
-            paths, self._edited_copies = self._edited_copies, []
+    def expect(self, paths: Sequence[str]) -> None:
+        self._due = {Path(path): self._run.entries[path].duration or 0 for path in paths}
+        self._total = self._heard + sum(self._due.values())
 
-    def _jobs(self, paths: Sequence[str]) -> Iterator[Job]:
-        for path in paths:
-            job = None
-            with self._run.attempt(self._run.entries[path]):
-                job = self._job(self._run.entries[path])
-            spared = min(job.heard_until, self._due[job.path]) if job else self._due[Path(path)]
-            self._total, self._due[Path(path)] = self._total - spared, self._due[Path(path)] - spared
-            if job:
-                self._show(job.path, 0)
-                yield job
+    def take_edited_copies(self) -> list[str]:
+        copies, self._edited_copies = self._edited_copies, []
+        return copies
+
+    def job(self, path: str) -> Job | None:
+        job = None
+        with self._run.attempt(self._run.entries[path]):
+            job = self._job(self._run.entries[path])
+        spared = min(job.heard_until, self._due[job.path]) if job else self._due[Path(path)]
+        self._total, self._due[Path(path)] = self._total - spared, self._due[Path(path)] - spared
+        if job:
+            self._show(job.path, 0)
+        return job
 
     def _job(self, entry: Entry) -> Job | None:
         """None if the same sound has been heard already, or is being heard."""
@@ -84,11 +75,11 @@ class Recognition:
         self._work[Path(entry.path)] = _Work(source, [entry.path])
         return Job(Path(entry.path), models.name_in(model), source.language, source.progress, self._vocabulary)
 
-    def _keep(self, part: Part) -> None:
+    def keep(self, part: Part) -> None:
         work = self._work.pop(part.job.path) if part.last else self._work[part.job.path]
         entry, before = self._run.entries[work.paths[0]], work.source.progress
         work.error = work.error or part.error
-        if not work.error and _has_changed(entry):
+        if not work.error and has_changed(entry):
             work.error = "it changed while it was being transcribed; index it again"
         if not work.error:
             gaps = [*work.source.gaps, *map(list, part.gaps)]
@@ -139,10 +130,3 @@ class Recognition:
         seconds = min(seconds, self._due[path])
         self._heard, self._due[path] = self._heard + seconds, self._due[path] - seconds
         self._run.on_progress(Progress("Transcribing", self._heard, max(self._heard, self._total), path.name))
-
-
-def _has_changed(entry: Entry) -> bool:
-    try:
-        return not entry.stamp or Stamp.of(entry.path)[:3] != entry.stamp[:3]
-    except OSError:
-        return True

@@ -18,7 +18,7 @@ from raadi.models.known import BY_LANGUAGE, DEFAULT
 from raadi.readers.discovery import is_file, is_folder
 from raadi.records import OnProgress
 from raadi.store.catalogue import Catalogue
-from raadi.store.files import FILE_LANGUAGE, Entry
+from raadi.store.files import FILE_LANGUAGE, Entry, Stamp
 from raadi.store.index import Effort, Index
 
 _PUBLISH_EVERY = 5.0  # seconds for which a finished file may wait to become searchable
@@ -31,6 +31,7 @@ class Report:
 
     indexed: list[str] = field(default_factory=list)
     recognised: list[str] = field(default_factory=list)  # those of `indexed` that needed the recogniser
+    diarized: list[str] = field(default_factory=list, kw_only=True)  # whose speakers were found
     unchanged: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # recordings left without a transcript
     removed: list[str] = field(default_factory=list)  # moved or deleted
@@ -122,6 +123,13 @@ class IngestRun:
     def embed(self) -> None:
         self.publish(now=True)
         self._embeds = self._embeds and embed(self.catalogue, self.index, self.on_progress)
+
+
+def has_changed(entry: Entry) -> bool:
+    try:
+        return not entry.stamp or Stamp.of(entry.path)[:3] != entry.stamp[:3]
+    except OSError:
+        return True
 
 
 def digest_of(path: str | Path) -> str:

@@ -1,4 +1,4 @@
-"""The language and model of each file: as given now, else as its recording had them, else as its folder has."""
+"""Each file's language, model and speakers: as given now, else as its recording had them, else as its folder has."""
 
 from collections.abc import Collection, Sequence
 from functools import cache

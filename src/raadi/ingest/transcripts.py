@@ -68,6 +68,10 @@ class TranscriptReader:
         if earlier and ((is_current and not self.needs_listening(earlier)) or not self._run.is_present(entry.path)):
             return earlier
         transcript = self._read(member, language)
+        if transcript.turns:
+            with self._catalogue.transaction():
+                facts = Source("file", recording, language=language, fit="speakers")
+                return self._put(facts, earlier, member, transcript, [])
         assessment = self._assess(transcript.segments, member, tape, earlier)
         if assessment.fit in _EXPLANATIONS and assessment.fit != (earlier and earlier.fit):
             log.warning(f"%s: {_EXPLANATIONS[assessment.fit]}", member.path, Path(tape.path).name)
@@ -87,7 +91,7 @@ class TranscriptReader:
         transcript = self._read(member, language)
         with self._catalogue.transaction():
             if not earlier or earlier.digest != entry.digest:
-                if earlier and self._catalogue.corrections.exist_for(earlier.recording or 0):
+                if earlier and self._catalogue.recordings.is_edited(earlier.recording or 0):
                     earlier = None  # unless the lineage finds that it is still the same text
                 predecessor = next(iter(self.lineage.predecessors(member, entry.digest, transcript.segments)), None)
                 recording = predecessor and predecessor.recording
@@ -118,6 +122,8 @@ class TranscriptReader:
         facts = replace(facts, name=member.name, path=entry.path, digest=entry.digest, fields=dict(transcript.fields))
         source = sources.put(replace(facts, id=earlier.id if earlier else 0))
         self._catalogue.layers.put(source.id, (layer._replace(name=member.name or None) for layer in layers))
+        if transcript.turns:
+            self._catalogue.diarizations.set_read_turns(source.id, transcript.turns)
         for path in sources.users(source.id):  # a changed layer has new blocks
             if source.fit and self._run.entries[path].recording == source.recording:
                 merge_layers(self._catalogue, path)

@@ -25,6 +25,8 @@ from raadi.models.known import (
     LANGUAGE_IDENTIFIER,
     MODELS,
     SHIPPED,
+    SPEAKER_CHECKPOINT,
+    SPEAKER_MODEL,
     Model,
 )
 from raadi.records import OnProgress, Progress, quiet
@@ -173,7 +175,7 @@ def import_folder(folder: Path, name: str | None = None) -> list[str]:
         raise RaadiError(f"{folder} holds no model: expected model.safetensors, model.bin or model.onnx")
     if name and (len(sources) > 1 or Path(name).name != name or name.startswith(".")):
         raise UsageError("a name is one word, and can be given to one model only")
-    names = [name or source.resolve().name for source in sources]
+    names = [SPEAKER_MODEL if _is_checkpoint(source) else name or source.resolve().name for source in sources]
     for source, model_name in zip(sources, names, strict=True):
         if model_name not in installed():
             _install(source, home() / model_name)
@@ -181,15 +183,19 @@ def import_folder(folder: Path, name: str | None = None) -> list[str]:
 
 
 def _is_ready(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in ("model.bin", "model.onnx", "encoder.onnx"))
+    return any((folder / name).is_file() for name in ("model.bin", "model.onnx", "encoder.onnx", "embedder.onnx"))
+
+
+def _is_checkpoint(folder: Path) -> bool:
+    return (folder / SPEAKER_CHECKPOINT).is_file()
 
 
 def _holds_model(folder: Path) -> bool:
-    return _is_ready(folder) or (folder / "model.safetensors").is_file()
+    return _is_ready(folder) or _is_checkpoint(folder) or (folder / "model.safetensors").is_file()
 
 
 def _load_folder(folder: Path) -> Path:
-    if not _holds_model(folder):
+    if not _holds_model(folder) or _is_checkpoint(folder):
         raise RaadiError(f"{folder} holds no model: expected model.safetensors, model.bin or model.onnx")
     if _is_ready(folder):
         return folder
@@ -206,6 +212,8 @@ def _download(model: Model, folder: Path) -> Path:
 
     disable_progress_bars()
     try:
+        if model.name == SPEAKER_MODEL:
+            return _download_checkpoint(model, folder)
         files = ["*.json", "model.safetensors"]
         return Path(
             snapshot_download(model.repository, revision=model.revision, allow_patterns=files, local_dir=folder)
@@ -217,7 +225,22 @@ def _download(model: Model, folder: Path) -> Path:
         ) from error
 
 
+def _download_checkpoint(model: Model, folder: Path) -> Path:
+    from urllib.request import urlopen
+
+    from huggingface_hub.constants import HF_HUB_OFFLINE
+
+    if HF_HUB_OFFLINE:
+        raise OSError("offline mode is on")
+    hub = os.environ.get("RAADI_MODELSCOPE", "https://modelscope.cn")
+    folder.mkdir(exist_ok=True)
+    with urlopen(f"{hub}/models/{model.repository}/resolve/{model.revision}/{SPEAKER_CHECKPOINT}", timeout=15) as reply:
+        (folder / SPEAKER_CHECKPOINT).write_bytes(reply.read(2 * model.megabytes << 20))
+    return folder
+
+
 def _install(source: Path, target: Path, layers: int | None = None) -> None:
+    from raadi.models import campplus
     from raadi.models.conversion import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -226,6 +249,8 @@ def _install(source: Path, target: Path, layers: int | None = None) -> None:
         draft = Path(scratch, "model")
         if _is_ready(source):
             shutil.copytree(source, draft, copy_function=shutil.copyfile)
+        elif _is_checkpoint(source):
+            campplus.convert(source / SPEAKER_CHECKPOINT, draft)
         else:
             convert(source, draft, layers)
         try:

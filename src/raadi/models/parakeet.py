@@ -13,8 +13,8 @@ from safetensors import safe_open
 
 from raadi.models.card import FILE, Card
 from raadi.models.graph import Graph, quantise
-from raadi.models.runtime import tokenizer_in
 from raadi.models.known import EUROPEAN
+from raadi.models.runtime import tokenizer_in
 
 MAX_FRAMES = 400  # of 80 ms, that the encoder takes at once
 _EPSILON = 1e-5

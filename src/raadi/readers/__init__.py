@@ -29,6 +29,7 @@ _TIMED = dict.fromkeys(_suffixes("srt vtt ass ssa"), "subtitles") | {
     ".eaf": "elan",
     ".textgrid": "textgrid",
     ".ctm": "ctm",
+    ".rttm": "rttm",
     ".json": "whisper",
     ".xml": "ohms",
 }
@@ -41,7 +42,8 @@ _READERS = {
     ".jsonl": "corpus",
 }
 TIMED, TEXTS = frozenset(_TIMED), frozenset(_READERS)
-LINKED = frozenset(_suffixes("trs eaf ctm xml"))  # they name their recording
+LINKED = frozenset(_suffixes("trs eaf ctm rttm xml"))  # they name their recording
+TURNS = ".rttm"  # it has speakers and no words
 TYPED = frozenset(_suffixes("txt text docx"))  # transcripts if they lie beside a recording of their name
 _MOST_TIMED_BYTES = 200 << 20
 
@@ -56,7 +58,7 @@ def read(
     """
     transcripts = parse(path, as_transcript)
     segments = [segment for transcript in transcripts for segment in transcript.segments]
-    if not segments and not any(transcript.fields for transcript in transcripts):
+    if not segments and not any(transcript.fields or transcript.turns for transcript in transcripts):
         raise UnreadableError("it holds no text")
     if not insist and (as_transcript or path.suffix.lower() in TIMED):
         language = tagged_language(path.stem) or language

@@ -8,6 +8,7 @@ from typing import TypedDict
 import numpy as np
 
 from raadi.errors import UsageError
+from raadi.labels import is_automatic
 from raadi.language import GENERAL, language_code, profile
 from raadi.readers.discovery import absolute
 from raadi.store.catalogue import Catalogue
@@ -48,25 +49,33 @@ def _described(snapshot: Snapshot, catalogue: Catalogue, name: str, wanted: str)
     files = catalogue.metadata.merged()
     if name not in (names := {"speaker", "tier", "date", "language", *(key for own in files.values() for key in own)}):
         raise UsageError(f"no file has a field '{name}'; choose from {', '.join(sorted(names))}")
+    values = {path: own[name] for path, own in files.items() if name in own}
     fits = _dated(wanted) if name == "date" else _holding(wanted)
-    passages = _of(
-        snapshot, catalogue.documents.numbers_of(path for path, own in files.items() if name in own and fits(own[name]))
-    )
+    if name == "speaker" and any(map(is_exactly := _naming(wanted), [*snapshot.speakers, *values.values()])):
+        fits = is_exactly
+    passages = _of(snapshot, catalogue.documents.numbers_of(path for path, value in values.items() if fits(value)))
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if name in ("speaker", "tier") else ():
-        # Where a transcript says who speaks, that overrules the list of all who speak in the file.
-        labels = shard.speakers if name == "speaker" else shard.tiers
-        fitting = np.array([fits(shard.labels[number]) for number in range(len(shard.labels))])
-        passages[part] = np.where(labels > 0, fitting[labels], passages[part])
+        # Where a passage's speaker has a name, that overrules the list of all who speak in the file.
+        numbers, labels = shard.speakers if name == "speaker" else shard.tiers, shard.labels
+        fitting = np.array([bool(number) and fits(labels[number]) for number in range(len(labels))])
+        is_unnamed = np.array([not number or is_automatic(labels[number]) for number in range(len(labels))])
+        passages[part] = fitting[numbers] | (is_unnamed[numbers] & passages[part])
     return (
         passages | _in_language(snapshot, wanted) if name == "language" and wanted in snapshot.languages else passages
     )
 
 
-def _holding(wanted: str) -> Callable[[str], bool]:
-    def plain(text: str) -> str:
-        return f" {' '.join(profile(GENERAL).words(text))} "
+def _plain(text: str) -> str:
+    return f" {' '.join(profile(GENERAL).words(text.replace('_', ' ')))} "
 
-    return lambda value: plain(wanted) in plain(value)
+
+def _holding(wanted: str) -> Callable[[str], bool]:
+    return lambda value: _plain(wanted) in _plain(value)
+
+
+def _naming(wanted: str) -> Callable[[str], bool]:
+    """A field may list several names."""
+    return lambda value: _plain(wanted) in map(_plain, [value, *value.split(";")])
 
 
 def _dated(wanted: str) -> Callable[[str], bool]:

@@ -1,15 +1,25 @@
 """Read a recording into batches of speech, each of which is one task for a worker."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from heapq import merge
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from raadi.diarization.segmentation import Excerpt, excerpts
 from raadi.errors import UnreadableError, describe
-from raadi.readers.audio import Audio
-from raadi.speech.windows import Window, windows_of
+from raadi.readers.audio import BLOCK_SECONDS, Audio
+from raadi.readers.channels import apart
+from raadi.speech.windows import Window, windows
 from raadi.times import listed
 
 _LEAST_BATCH = 15  # seconds
+_CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
+
+Speech = list[Window] | Excerpt  # a batch to recognise, or to find speakers in
+_Stretch = TypeVar("_Stretch", Window, Excerpt)
 
 
 class End(NamedTuple):
@@ -19,14 +29,30 @@ class End(NamedTuple):
     error: str | None = None
 
 
-def read(path: Path, heard_until: float, seconds: float) -> Generator[list[Window] | End, None, None]:
-    """Batches of about so many seconds, from `heard_until` on; and then, whatever happens, an end."""
+def read(path: Path, heard_until: float, seconds: float, for_speakers: bool) -> Generator[Speech | End, None, None]:
+    """Batches from `heard_until` on, of about so many seconds of speech; and then, whatever happens, an end."""
     try:
         audio = Audio(path)
-        yield from _batches((window for window in windows_of(audio) if window.end > heard_until), seconds)
+        if for_speakers:
+            yield from _by_channel(audio, excerpts, heard_until)
+        else:
+            yield from _batches(_by_channel(audio, windows, heard_until), seconds)
         yield End(audio.seconds_read, listed("no sound could be decoded at", audio.gaps), audio.envelope)
     except (UnreadableError, OSError) as error:
         yield End(heard_until, error=describe(error))
+
+
+def end_of(speech: Speech) -> float:
+    return speech.end if isinstance(speech, Excerpt) else speech[-1].end
+
+
+def _by_channel(
+    audio: Audio, cut: Callable[[Iterable[np.ndarray], int | None], Iterator[_Stretch]], heard_until: float
+) -> Iterator[_Stretch]:
+    """Channels with different speakers are cut separately, since the speakers may overlap."""
+    channels = apart(islice(audio.blocks(), _CHANNEL_SAMPLE // BLOCK_SECONDS)) if audio.channels > 1 else []
+    streams = [cut(audio.channel(number), number) for number in channels] or [cut(audio, None)]
+    return (stretch for stretch in merge(*streams, key=lambda stretch: stretch.end) if stretch.end > heard_until)
 
 
 def _batches(stream: Iterable[Window], size: float) -> Iterator[list[Window]]:

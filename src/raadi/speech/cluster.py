@@ -1,4 +1,4 @@
-"""Recognition on a Dask cluster. Workers are sent the models and the recordings, so they need no shared disk."""
+"""Recognition and diarization on a Dask cluster. Workers are sent models and recordings: they need no shared disk."""
 
 import logging
 import re
@@ -19,8 +19,7 @@ from raadi import models
 from raadi.errors import RaadiError, UsageError, describe
 from raadi.models.card import Card
 from raadi.speech.batches import End
-from raadi.speech.coverage import Recognised
-from raadi.speech.workers import Batch, LostError, Reader, Task, recognise
+from raadi.speech.workers import Batch, LostError, Reader, Result, Task, work
 
 try:
     import distributed
@@ -41,11 +40,11 @@ def _home() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="raadi-")
 
 
-def _on_worker(task: Task, place: remote_reading.Place) -> Recognised:
+def _on_worker(task: Task, place: remote_reading.Place) -> Result:
     here = {name: Path(_home().name) / folder for name, folder in task.folders.items()}
     threads = distributed.get_worker().state.nthreads
     try:
-        return recognise(task._replace(folders=here), remote_reading.fetch(place), threads)
+        return work(task._replace(folders=here), remote_reading.fetch(place), threads)
     except (MemoryError, OSError, RuntimeError) as error:  # these may pass, so the stretch is tried again
         raise LostError(describe(error)) from error
 
@@ -69,8 +68,8 @@ class _ModelPlugin(distributed.WorkerPlugin):
 class _RemoteReader:
     """Has one worker decode a recording and detect its speech."""
 
-    def __init__(self, pool: "DaskWorkers", path: Path, heard_until: float) -> None:
-        self._pool, self._path, self._heard_until = pool, path, heard_until
+    def __init__(self, pool: "DaskWorkers", path: Path, heard_until: float, for_speakers: bool) -> None:
+        self._pool, self._path, self._heard_until, self._for_speakers = pool, path, heard_until, for_speakers
         self._token, self._worker, self._is_closed = uuid.uuid4().hex, "", False
 
     def advance(self, heard_until: float) -> Future[Batch | End]:
@@ -97,7 +96,7 @@ class _RemoteReader:
                 time.sleep(1)
             if not self._is_closed:
                 self._worker = worker
-                self._call(remote_reading.begin, self._path.suffix, self._heard_until)
+                self._call(remote_reading.begin, self._path.suffix, self._heard_until, self._for_speakers)
             while not self._is_closed and (content := stream.read(_PIECE)):
                 self._call(remote_reading.append, content)
 
@@ -127,8 +126,8 @@ class DaskWorkers:
         """Reading takes about a tenth of the time of recognition, and more with a small model."""
         return min(self.capacity() // 8 + 1, _MAX_READERS)
 
-    def open(self, path: Path, heard_until: float) -> Reader:
-        return _RemoteReader(self, path, heard_until)
+    def open(self, path: Path, heard_until: float, for_speakers: bool) -> Reader:
+        return _RemoteReader(self, path, heard_until, for_speakers)
 
     def claim(self) -> str:
         """The worker that reads the fewest recordings, which now reads one more; or "" if there is none."""
@@ -142,7 +141,7 @@ class DaskWorkers:
         with self._lock:
             self._reading[worker] -= 1
 
-    def submit(self, task: Task, batch: Batch) -> Future[Recognised]:
+    def submit(self, task: Task, batch: Batch) -> Future[Result]:
         return self.executor.submit(partial(_on_worker, task, batch.speech))
 
     def place(self, model: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Log-mel features, as Whisper and as NeMo's models take them."""
+"""Log-mel features, as Whisper, NeMo's and Kaldi's models take them."""
 
 from functools import cache
 
@@ -26,6 +26,15 @@ def nemo_features(samples: np.ndarray, bins: int, hop: int = HOP) -> np.ndarray:
     return (levels - levels.mean(axis=0)) / (levels.std(axis=0, ddof=1) + np.float32(1e-5))
 
 
+def kaldi_features(samples: np.ndarray, bins: int) -> np.ndarray:
+    """(bins, frames)"""
+    frames = np.lib.stride_tricks.sliding_window_view(samples.astype(np.float32, copy=False), _WINDOW)[::HOP]
+    frames = frames - frames.mean(axis=1, keepdims=True)
+    frames[:, 1:] -= np.float32(0.97) * frames[:, :-1]
+    spectrum = rfft(frames * (np.hanning(_WINDOW) ** 0.85).astype(np.float32), 512)
+    return np.log((_kaldi_filters(bins) @ (spectrum.real**2 + spectrum.imag**2).T).clip(min=np.finfo("f").eps))
+
+
 def _mel_power(padded: np.ndarray, window: np.ndarray, bins: int, hop: int = HOP) -> np.ndarray:
     frames = np.lib.stride_tricks.sliding_window_view(padded.astype(np.float32, copy=False), len(window))[::hop]
     spectrum = rfft(frames * window.astype(np.float32))
@@ -41,3 +50,11 @@ def _filters(size: int, bins: int) -> csr_array:
     hertz = np.fft.rfftfreq(size, 1 / RATE)
     rising, falling = (hertz - edges[:-2]) / (edges[1:-1] - edges[:-2]), (edges[2:] - hertz) / (edges[2:] - edges[1:-1])
     return csr_array((np.minimum(rising, falling).clip(min=0) * 2 / (edges[2:] - edges[:-2])).astype(np.float32))
+
+
+@cache
+def _kaldi_filters(bins: int) -> csr_array:
+    """Triangles on HTK's mel scale, from 20 Hz up."""
+    mels = np.log1p(np.fft.rfftfreq(512, 1 / RATE) / 700)
+    centres, step = np.linspace(np.log1p(20 / 700), mels[-1], bins + 2, retstep=True)
+    return csr_array((1 - np.abs(mels - centres[1:-1, None]) / step).clip(min=0).astype(np.float32))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from raadi import models
-from raadi.errors import RaadiError
+from raadi.errors import RaadiError, UsageError
 from raadi.machine import cores
 from raadi.records import Segment
 from raadi.speech.biasing import Vocabulary, compiled
@@ -59,6 +59,8 @@ def _load(folder: Path, workers: int, identity: str) -> Recogniser:
         "tdt": Transducer,
         "ctranslate2": Whisper,
     }
+    if (folder / "embedder.onnx").is_file():
+        raise UsageError(f"{folder.name} tells speakers apart; it does not recognise words")
     if (architecture := models.architecture(folder)) not in kinds:
         raise RaadiError(f"the model in {folder} is of a kind that this raadi cannot run: {architecture}")
     return kinds[architecture](folder, workers, max(1, cores() // workers))

@@ -13,8 +13,7 @@ import distributed
 from distributed.protocol.serialize import Serialize
 from distributed.utils import sync
 
-from raadi.speech.batches import End, read
-from raadi.speech.windows import Window
+from raadi.speech.batches import End, Speech, end_of, read
 from raadi.speech.workers import BATCH, LostError
 
 _ABANDONED = 3600  # seconds without a call, after which a copy is deleted: its coordinator was killed
@@ -29,21 +28,21 @@ class Place(NamedTuple):
 
 
 class _Copy:
-    def __init__(self, suffix: str, heard_until: float) -> None:
+    def __init__(self, suffix: str, heard_until: float, for_speakers: bool) -> None:
         self.folder = tempfile.TemporaryDirectory(prefix="raadi-", ignore_cleanup_errors=True)
         self.file = Path(self.folder.name, f"recording{suffix}")
         self.file.touch()
-        self.stream: Generator[list[Window] | End, None, None] = read(self.file, heard_until, BATCH)
-        self.batches: dict[float, list[Window]] = {}
+        self.stream: Generator[Speech | End, None, None] = read(self.file, heard_until, BATCH, for_speakers)
+        self.batches: dict[float, Speech] = {}
         self.expiry: asyncio.TimerHandle | None = None
 
 
 _copies: dict[str, _Copy] = {}
 
 
-async def begin(token: str, suffix: str, heard_until: float, dask_worker: Any) -> None:
-    dask_worker.handlers["raadi_windows"] = _hand_over
-    _copies[token] = _Copy(suffix, heard_until)
+async def begin(token: str, suffix: str, heard_until: float, for_speakers: bool, dask_worker: Any) -> None:
+    dask_worker.handlers["raadi_speech"] = _hand_over
+    _copies[token] = _Copy(suffix, heard_until, for_speakers)
     _touch(token)
 
 
@@ -55,12 +54,12 @@ async def append(token: str, content: bytes) -> None:
 async def advance(token: str, heard_until: float) -> float | End:
     """The end of the next batch, which is kept until it has been heard."""
     copy = _touch(token)
-    copy.batches = {until: windows for until, windows in copy.batches.items() if until > heard_until}
-    windows = await asyncio.to_thread(copy.stream.__next__)
-    if isinstance(windows, End):
-        return windows
-    copy.batches[windows[-1].end] = windows
-    return windows[-1].end
+    copy.batches = {until: speech for until, speech in copy.batches.items() if until > heard_until}
+    speech = await asyncio.to_thread(copy.stream.__next__)
+    if isinstance(speech, End):
+        return speech
+    copy.batches[end_of(speech)] = speech
+    return end_of(speech)
 
 
 def discard(token: str) -> None:
@@ -68,12 +67,12 @@ def discard(token: str) -> None:
         copy.folder.cleanup()
 
 
-def fetch(place: Place) -> list[Window]:
+def fetch(place: Place) -> Speech:
     """For a task, on any worker. The samples go straight from worker to worker."""
     worker = distributed.get_worker()
 
-    async def ask() -> list[Window]:
-        return await worker.rpc(place.worker).raadi_windows(token=place.token, until=place.until)
+    async def ask() -> Speech:
+        return await worker.rpc(place.worker).raadi_speech(token=place.token, until=place.until)
 
     try:
         return _copies[place.token].batches[place.until] if place.token in _copies else sync(worker.loop, ask)

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,41 +12,17 @@ from typing import Any
 from raadi import models
 from raadi.errors import RaadiError, UnreadableError, describe
 from raadi.models.known import BROAD_RECOGNISER, DEFAULT, DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER
-from raadi.records import OnProgress, Segment, quiet
+from raadi.records import OnProgress, quiet
 from raadi.speech.batches import End
-from raadi.speech.coverage import Gap, Recognised
-from raadi.speech.workers import Batch, LostError, MissingModelError, Reader, Task, Workers, local_workers
+from raadi.speech.jobs import Job, Part
+from raadi.speech.workers import Batch, LostError, MissingModelError, Reader, Result, Task, Workers, local_workers
 
 _BACKLOG = 4  # times the capacity: finished batches that may wait behind slow ones
 _MAX_LOSSES = 3  # of one recording's reader, with no progress between them
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    path: Path
-    model: str  # its name or folder; or DEFAULT, with no language
-    language: str | None = None
-    heard_until: float = 0.0  # seconds already transcribed by an earlier run
-    vocabulary: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Part:
-    """The next stretch of a job's transcript. A job's final part has `last` set."""
-
-    job: Job
-    until: float
-    segments: list[Segment] = field(default_factory=list)
-    last: bool = False
-    note: str | None = None  # what could not be decoded
-    error: str | None = None
-    envelope: bytes = b""  # of the whole recording, in the last part
-    gaps: list[Gap] = field(default_factory=list)  # speech that got no words
-    models: tuple[str, ...] = ()  # that DEFAULT chose
-
-
 def run(jobs: Iterable[Job], cluster: str | None = None, on_progress: OnProgress = quiet) -> Iterator[Part]:
-    """Recognise locally, or on the Dask scheduler at the address `cluster`.
+    """Locally, or on the Dask scheduler at the address `cluster`.
 
     Parts of different jobs may alternate, but the last parts come in the order of the jobs.
     """
@@ -72,7 +47,7 @@ class _Dispatcher:
         self._folders: dict[str, Path] = {}
         self._trained, self._broad = models.trained(), BROAD_RECOGNISER
 
-    def submit(self, job: Job, batch: Batch) -> Future[Recognised]:
+    def submit(self, job: Job, batch: Batch) -> Future[Result]:
         self._provide(job.model)
         task = Task(job.model, job.language, self._trained, self._broad, job.vocabulary, dict(self._folders))
         return self._pool.submit(task, batch)
@@ -103,9 +78,9 @@ class _Stream:
         self._open()
 
     def _open(self) -> None:
-        self.reader: Reader = self._pool.open(self.job.path, self._heard_until)
+        self.reader: Reader = self._pool.open(self.job.path, self._heard_until, self.job.finds_speakers)
         self.reading: Future[Batch | End] | None = None
-        self.pending: deque[tuple[Batch, Future[Recognised]]] = deque()
+        self.pending: deque[tuple[Batch, Future[Result]]] = deque()
         self.end: End | None = None
 
     def advance(self) -> None:
@@ -145,7 +120,7 @@ class _Stream:
                 self._dispatcher.provide_or_do_without(model)
                 self.pending[place] = batch, self._dispatcher.submit(self.job, batch)
 
-    def _part(self, batch: Batch, future: Future[Recognised]) -> Part:
+    def _part(self, batch: Batch, future: Future[Result]) -> Part:
         try:
             return Part(self.job, batch.until, **future.result()._asdict())
         except UnreadableError as error:
@@ -197,6 +172,6 @@ class _Schedule:
         return [future for stream in self._active for future in stream.futures()]
 
 
-def _missing_model(future: Future[Recognised]) -> str | None:
+def _missing_model(future: Future[Result]) -> str | None:
     error = future.exception() if future.done() else None
     return str(error) if isinstance(error, MissingModelError) else None

@@ -3,15 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from heapq import merge
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from raadi.readers.audio import BLOCK_SECONDS, Audio
-from raadi.readers.channels import apart
-from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, levelled, segment
+from raadi.diarization.pieces import tier_of
+from raadi.speech.vad import FRAME_SECONDS, SPEECH_THRESHOLD, levelled, resume_point, segment
 
 _MAX_FRAMES = int(29.5 / FRAME_SECONDS)  # Whisper takes 30 s, and ends cleanly only after a little silence
 _ONSET = 0.5  # hysteresis: speech starts above this probability, and continues above SPEECH_THRESHOLD
@@ -19,7 +16,6 @@ _LEAD, _TAIL = 8, 10  # frames kept around speech, for soft consonants and a hin
 _MIN_TURN = int(1.5 / FRAME_SECONDS)  # frames; a shorter turn goes with the one before
 _TURN_PAUSE = int(0.5 / FRAME_SECONDS)  # frames left out, besides those kept around speech
 _MIN_SPEECH_FRAMES = 4  # a window with less speech is a click
-_CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
 _LONG_PAUSE = int(10 / FRAME_SECONDS)  # frames: no window spans such a pause, so a word's time cannot be minutes off
 
 
@@ -49,11 +45,7 @@ class Window:
 
     @property
     def end(self) -> float:
-        """The end in seconds, used as the resume point.
-
-        A tiny offset for the channel makes it unique in a recording.
-        """
-        return round(float(self.frame_indices[-1] + 1) * FRAME_SECONDS + (self.channel or 0) / 1e4, 4)
+        return resume_point(int(self.frame_indices[-1]) + 1, self.channel)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -63,7 +55,7 @@ class Window:
 
     @property
     def tier(self) -> str | None:
-        return None if self.channel is None else f"channel {self.channel + 1}"
+        return None if self.channel is None else tier_of(self.channel)
 
     def pause(self, first: float, last: float) -> int:
         """The frame of the longest or clearest pause between two fractions of the window's length."""
@@ -115,23 +107,13 @@ class _Frame(NamedTuple):
     is_new_speaker: bool
 
 
-def windows(blocks: Iterable[np.ndarray]) -> Iterator[Window]:
+def windows(blocks: Iterable[np.ndarray], channel: int | None = None) -> Iterator[Window]:
     """Deterministic: the same audio always gives the same windows, so that transcription can resume."""
     return (
-        window
+        replace(window, channel=channel)
         for window in _pack(_speech(blocks))
         if (window.speech_probs > SPEECH_THRESHOLD).sum() >= _MIN_SPEECH_FRAMES
     )
-
-
-def windows_of(audio: Audio) -> Iterator[Window]:
-    """A recording's windows. Channels with different speakers get separate ones, since the speakers may overlap."""
-    channels = apart(islice(audio.blocks(), _CHANNEL_SAMPLE // BLOCK_SECONDS)) if audio.channels > 1 else []
-
-    def of_channel(number: int) -> Iterator[Window]:
-        return (replace(window, channel=number) for window in windows(audio.channel(number)))
-
-    return merge(*map(of_channel, channels), key=lambda window: window.end) if channels else windows(audio)
 
 
 def _speech(blocks: Iterable[np.ndarray]) -> Iterator[_Frame]:

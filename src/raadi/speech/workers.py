@@ -1,19 +1,21 @@
 """The interface to a pool of recognition workers, and its local implementation. cluster.py has the one for Dask."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from raadi.diarization.segmentation import Excerpt, pieces_of
 from raadi.errors import UnreadableError
 from raadi.machine import cores
 from raadi.models.known import DEFAULT
-from raadi.speech.batches import End, read
+from raadi.speech.batches import End, Speech, end_of, read
 from raadi.speech.coverage import Recognised, recognise_all
 from raadi.speech.recogniser import Recogniser, knows, load
 from raadi.speech.routing import Router
-from raadi.speech.windows import Window
 
 BATCH, _GPU_BATCH = 70, 420  # seconds of speech after which a batch is sent
 _MAX_THREADS = 4  # beyond this each worker gets more cores instead, which bounds memory
@@ -30,7 +32,14 @@ class Task(NamedTuple):
 
 class Batch(NamedTuple):
     until: float  # seconds
-    speech: Any  # its windows or, on a cluster, where they are
+    speech: Any  # its Speech or, on a cluster, where that is
+
+
+class Diarized(NamedTuple):
+    pieces: np.ndarray
+
+
+Result = Recognised | Diarized
 
 
 class MissingModelError(Exception):
@@ -58,20 +67,20 @@ class Workers(Protocol):
     def place(self, model: Path) -> Path:
         """Make a model available to the workers. Returns its folder as they know it."""
 
-    def open(self, path: Path, heard_until: float) -> Reader: ...
+    def open(self, path: Path, heard_until: float, for_speakers: bool) -> Reader: ...
 
-    def submit(self, task: Task, batch: Batch) -> Future[Recognised]: ...
+    def submit(self, task: Task, batch: Batch) -> Future[Result]: ...
 
 
 class _LocalReader:
     """On the caller's thread, where Ctrl-C stops it even amid hours without speech."""
 
-    def __init__(self, path: Path, heard_until: float, seconds: float) -> None:
-        self._batches = read(path, heard_until, seconds)
+    def __init__(self, path: Path, heard_until: float, seconds: float, for_speakers: bool) -> None:
+        self._batches = read(path, heard_until, seconds, for_speakers)
 
     def advance(self, heard_until: float) -> Future[Batch | End]:
-        future, windows = Future[Batch | End](), next(self._batches)
-        future.set_result(windows if isinstance(windows, End) else Batch(windows[-1].end, windows))
+        future, speech = Future[Batch | End](), next(self._batches)
+        future.set_result(speech if isinstance(speech, End) else Batch(end_of(speech), speech))
         return future
 
     def close(self) -> None:
@@ -94,13 +103,13 @@ class LocalWorkers:
     def place(self, model: Path) -> Path:
         return model
 
-    def open(self, path: Path, heard_until: float) -> Reader:
+    def open(self, path: Path, heard_until: float, for_speakers: bool) -> Reader:
         from raadi.models.runtime import has_gpu
 
-        return _LocalReader(path, heard_until, _GPU_BATCH if has_gpu() else BATCH)
+        return _LocalReader(path, heard_until, _GPU_BATCH if not for_speakers and has_gpu() else BATCH, for_speakers)
 
-    def submit(self, task: Task, batch: Batch) -> Future[Recognised]:
-        return self.executor.submit(recognise, task, batch.speech, self._threads, self.executor)
+    def submit(self, task: Task, batch: Batch) -> Future[Result]:
+        return self.executor.submit(work, task, batch.speech, self._threads, self.executor)
 
 
 @contextmanager
@@ -112,8 +121,10 @@ def local_workers() -> Iterator[Workers]:
         local.executor.shutdown(cancel_futures=True)
 
 
-def recognise(task: Task, windows: Sequence[Window], threads: int, helpers: Executor | None = None) -> Recognised:
+def work(task: Task, speech: Speech, threads: int, helpers: Executor | None = None) -> Result:
     """What a worker does for one batch. `threads` share each model, and those of `helpers` may take a window."""
+    if isinstance(speech, Excerpt):
+        return Diarized(pieces_of(speech, task.folders[task.model]))
 
     def named(name: str) -> Recogniser:
         if name not in task.folders:
@@ -121,8 +132,8 @@ def recognise(task: Task, windows: Sequence[Window], threads: int, helpers: Exec
         return load(task.folders[name], threads, task.vocabulary)
 
     if task.model == DEFAULT:
-        return Router(named, task.trained, task.broad, helpers).recognise(windows)
+        return Router(named, task.trained, task.broad, helpers).recognise(speech)
     recogniser = named(task.model)
     if task.language and not knows(recogniser, task.language):
         raise UnreadableError(f"{Path(task.model).name} does not know the language '{task.language}'")
-    return recognise_all(recogniser, windows, [task.language] if task.language else [])
+    return recognise_all(recogniser, speech, [task.language] if task.language else [])

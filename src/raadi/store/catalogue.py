@@ -5,6 +5,7 @@ from pathlib import Path
 
 from raadi.store.corrections import Corrections
 from raadi.store.database import Database
+from raadi.store.diarizations import Diarizations
 from raadi.store.documents import Documents
 from raadi.store.embeddings import Embeddings
 from raadi.store.files import Files
@@ -14,6 +15,8 @@ from raadi.store.metadata import Metadata
 from raadi.store.placements import Placements
 from raadi.store.recordings import Recordings
 from raadi.store.sources import Sources
+from raadi.store.speaker_changes import SpeakerChanges
+from raadi.store.speakers import Speakers
 from raadi.store.thesauri import Thesauri
 from raadi.store.vocabulary import Vocabulary
 
@@ -28,6 +31,13 @@ class Catalogue:
         self.placements = Placements(self.database, self.layers, self.corrections, self.documents)
         self.metadata, self.thesauri = Metadata(self.database), Thesauri(self.database)
         self.embeddings, self.vocabulary = Embeddings(self.database), Vocabulary(self.database)
+        self.diarizations, self.speaker_changes = Diarizations(self.database), SpeakerChanges(self.database)
+        self.speakers = Speakers(self.database, self.layers, self.documents, self.diarizations, self.speaker_changes)
+
+    def renew(self, recording: int) -> None:
+        """What is laid over its layers, after those have changed."""
+        self.placements.renew(recording)
+        self.speakers.renew(recording)
 
     @property
     def is_writable(self) -> bool:

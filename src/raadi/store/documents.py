@@ -5,13 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from raadi.anchoring import Overlaid, Placement, Span, overlay
+from raadi.anchoring import Placement, Span, overlay
+from raadi.attribution import overlay_speakers
 from raadi.errors import NotFoundError, RaadiError
 from raadi.records import Document, Segment, Transcript
 from raadi.store.database import Database
+from raadi.store.diarizations import decode_turns
 from raadi.store.segments import decode
 
 _JOINED = "documents JOIN blocks ON blocks.id = block JOIN layers ON layers.id = layer"
+_TURNS = (
+    "SELECT turns FROM speakers WHERE recording = coalesce((SELECT recording FROM files WHERE path = ?1), "
+    "(SELECT recording FROM ties JOIN sources ON id = source WHERE ties.path = ?1 AND name = ?2))"
+)
 
 
 class Shown(NamedTuple):
@@ -27,6 +33,7 @@ class Located(NamedTuple):
     segment: Segment
     spans: tuple[Span, ...] | None  # None for all of its own
     block: int
+    own_speaker: str | None  # its producer's
 
 
 class Documents:
@@ -91,7 +98,7 @@ class Documents:
                 if not rows:
                     continue
                 position, name, key, cuts, continues, *block = rows[0]
-                segments = tuple(segment for segment, _ in self._overlaid(key, *block))
+                segments = tuple(located.segment for located in self._overlaid(key, *block))
             path, times = self._database.path(key), tuple(json.loads(cuts or "[]"))
             yield Document(number, position, name, path, segments, times, bool(continues))
 
@@ -139,10 +146,11 @@ class Documents:
                 raise NotFoundError(f"the archive has no text of {path}")
             sql = "SELECT gaps FROM sources JOIN ties ON source = id WHERE ties.path = ? AND producer = 'model'"
             gaps = json.loads(self._database.value(sql, self._database.key(path)) or "[]")
+            turns = decode_turns(*self._database.column(_TURNS, self._database.key(path), found_name))
         typed = [s for s in segments if s.start is not None and s.text] if gaps else []
         gaps = [(start, end) for start, end in gaps if not any(s.start <= (start + end) / 2 <= s.end for s in typed)]
         segments.sort(key=lambda segment: (segment.start is None, segment.start or 0))
-        return Transcript(tuple(segments), found_name, gaps=tuple(gaps))
+        return Transcript(tuple(segments), found_name, gaps=tuple(gaps), turns=tuple(turns))
 
     def near(self, path: Path, seen: Segment) -> list[Located]:
         """The segments of each block that could hold this one."""
@@ -154,7 +162,7 @@ class Documents:
             )
         else:
             rows = self._database.rows(f"{sql} ?2 BETWEEN start - 1 AND end + 1", key, seen.start)
-        return [Located(*overlaid, row[0]) for row in rows for overlaid in self._overlaid(key, *row)]
+        return [located for row in rows for located in self._overlaid(key, *row)]
 
     def corrected(self) -> list[tuple[str, Segment]]:
         """Each correction in force once, with a file that shows it: one within reach, if there is any."""
@@ -168,12 +176,18 @@ class Documents:
         }
         return sorted(by_id.values(), key=lambda pair: (pair[0], pair[1].start))
 
-    def _overlaid(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> list[Overlaid]:
+    def _overlaid(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> list[Located]:
         try:
             segments = decode(stored, layer=layer, tier=tier)
         except (AttributeError, TypeError, ValueError) as error:
             raise RaadiError(f"the stored text of {self._database.path(key)} is damaged; run `raadi check`") from error
-        return overlay(segments, self._placements(block, layer, tier) if segments[0].start is not None else [])
+        shown = overlay(segments, self._placements(block, layer, tier) if segments[0].start is not None else [])
+        if not (runs := self._database.value("SELECT runs FROM attributions WHERE block = ?", block)):
+            return [Located(segment, spans, block, segment.speaker) for segment, spans in shown]
+        return [
+            Located(part, spans, block, own_speaker)
+            for part, spans, own_speaker in overlay_speakers(segments, json.loads(runs), shown)
+        ]
 
     def _placements(self, block: int, layer: int, tier: str | None) -> list[Placement]:
         rows = self._database.rows("SELECT correction, spans, segment FROM placements WHERE block = ?", block)

@@ -16,9 +16,9 @@ from raadi.store.migrations import STEPS, migrate
 # Columns, of any format, by what they hold.
 _JSON = {
     *("segments", "segment", "content", "tags", "markers", "merged", "stamp", "settings", "media", "recipe", "fields"),
-    *("cuts", "anchor", "spans", "gaps", "models", "own", "rows"),
+    *("cuts", "anchor", "spans", "gaps", "models", "own", "rows", "turns", "runs"),
 }
-_PATHS, _BINARY = {"path", "sheet"}, {"vector", "fingerprint", "envelope"}
+_PATHS, _BINARY = {"path", "sheet"}, {"vector", "fingerprint", "envelope", "pieces", "voiceprint"}
 _RELOCATED = {
     "path",
     "name",
@@ -100,7 +100,7 @@ def _read_table(file: Path, columns: list[str], relocate: Relocate) -> Iterator[
             return None
         if name in _PATHS | _BINARY:
             return os.fsencode(value) if name in _PATHS else base64.b64decode(value)
-        if name in ("segments", "segment", "anchor"):
+        if name in ("segments", "segment", "anchor", "runs"):
             return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         return json.dumps(value) if name in _JSON else value
 

@@ -38,6 +38,12 @@ def forget(catalogue: Catalogue, roots: Sequence[Path]) -> tuple[list[int], list
     return counts, kept
 
 
+def recordings_ever_at(catalogue: Catalogue, root: Path) -> set[int]:
+    where, bounds = catalogue.database.below(root)
+    sql = f"SELECT recording FROM links WHERE {where} UNION SELECT recording FROM files WHERE {where}"
+    return set(catalogue.database.column(sql, *bounds, *bounds))
+
+
 def _forget_recording(database: Database, recording: int) -> None:
     """With the names of the transcripts that left the archive with it."""
     database.run(

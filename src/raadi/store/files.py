@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, Self
 from raadi.store.database import Database
 
 State = Literal["indexed", "waiting", "failed", "offline"]
-Settings = dict[str, str]  # "language", "model" and FILE_LANGUAGE
+Settings = dict[str, str]  # "language", "model", "speakers" and FILE_LANGUAGE
 FILE_LANGUAGE = "file language"  # one that was given for the very file, and not for its folder
 
 _JSON_COLUMNS = ("stamp", "media", "recipe")

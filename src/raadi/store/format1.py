@@ -271,8 +271,8 @@ class _Migration:
             )
             latest |= {} if undone else {place: number}
             recordings.add(recording)
-        for recording in recordings:
-            catalogue.placements.renew(recording)
+        for recording in recordings | catalogue.speakers.recordings().keys():
+            catalogue.renew(recording)
 
     def _layer_under(self, path: str, segment: Segment, words: Callable[[int], Words]) -> Layer | None:
         """The one that format 1 laid a correction over. In a file of several recordings, the only one that fits."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from raadi.store.database import Database
 from raadi.store.files import Settings, Stamp, decode_settings, encode_settings
 
+EDITED = "SELECT recording FROM corrections UNION ALL SELECT recording FROM relabels"
+
 
 class Recording(NamedTuple):
     id: int
@@ -43,10 +45,14 @@ class Recordings:
     def set_envelope(self, recording: int, envelope: bytes) -> None:
         self._database.update("recordings", recording, envelope=envelope)
 
+    def is_edited(self, recording: int) -> bool:
+        """Whether it has corrections or changes of speakers."""
+        return bool(self._database.rows(f"SELECT 1 FROM ({EDITED}) WHERE recording = ? LIMIT 1", recording))
+
     def merge(self, duplicate: int, recording: int) -> None:
         """Two turn out to be one."""
         with self._database.transaction():
-            for table in ("files", "links", "encodings", "sources", "corrections", "sheet_rows"):
+            for table in ("files", "links", "encodings", "sources", "corrections", "relabels", "sheet_rows"):
                 self._database.run(f"UPDATE {table} SET recording = ? WHERE recording = ?", recording, duplicate)
             self._database.run("DELETE FROM recordings WHERE id = ?", duplicate)
 

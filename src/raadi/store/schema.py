@@ -100,6 +100,33 @@ CREATE TABLE placements (
     PRIMARY KEY (block, correction));
 CREATE INDEX placements_by_correction ON placements (correction);
 
+-- How far the speaker model has come, and the turns that clustering gave with a setting of speakers.
+CREATE TABLE diarizations (
+    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE, progress REAL NOT NULL DEFAULT 0,
+    finished INTEGER NOT NULL DEFAULT 0, setting TEXT, turns TEXT);
+
+-- Speaker embeddings, a minute to a row. With them, another count of speakers needs no sound.
+CREATE TABLE pieces (
+    id INTEGER PRIMARY KEY, recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE, pieces BLOB NOT NULL);
+CREATE INDEX pieces_by_recording ON pieces (recording);
+
+-- Those of an RTTM file.
+CREATE TABLE turns (source INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE, turns TEXT NOT NULL);
+
+-- Users' changes of speakers.
+CREATE TABLE relabels (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, change INTEGER NOT NULL,
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE, name TEXT NOT NULL, speaker TEXT, start REAL,
+    end REAL, anchor TEXT NOT NULL);
+CREATE INDEX relabels_by_recording ON relabels (recording);
+
+-- These two are derived from the four above and from transcripts' labels.
+CREATE TABLE speakers (
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE, name TEXT NOT NULL, seconds REAL NOT NULL,
+    start REAL, voiceprint BLOB, turns TEXT NOT NULL);
+CREATE INDEX speakers_by_recording ON speakers (recording);
+CREATE TABLE attributions (block INTEGER PRIMARY KEY REFERENCES blocks ON DELETE CASCADE, runs TEXT NOT NULL);
+
 -- Transcripts that raadi wrote, so that it does not take them for somebody's work.
 CREATE TABLE exports (
     digest TEXT NOT NULL, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, PRIMARY KEY (digest, source));

@@ -45,6 +45,12 @@ class Snapshot:
         return live
 
     @cached_property
+    def speakers(self) -> list[str]:
+        pairs = zip(self.shards, self.parts, strict=True)
+        labels = (shard.labels[n] for shard, part in pairs for n in np.unique(shard.speakers[self.live[part]]).tolist())
+        return sorted(set(labels) - {""})
+
+    @cached_property
     def relative_lengths(self) -> np.ndarray:
         lengths = np.concatenate([shard.lengths for shard in self.shards])
         return lengths / np.float32(max(lengths[self.live].mean(dtype=float), 1))

@@ -8,11 +8,12 @@ from typing import Literal
 
 from raadi.records import Segment
 from raadi.store.database import Database
+from raadi.store.recordings import EDITED
 from raadi.store.segments import decode, encode
 
 Producer = Literal["model", "file", "aligner", "metadata"]
 # What a file is to the recording that it is tied to. Only a "whole" transcript spares the recogniser.
-Fit = Literal["whole", "part", "untimed", "translation", "notes", "copy"]
+Fit = Literal["whole", "part", "untimed", "translation", "notes", "copy", "speakers"]
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ class Sources:
         return self._select("fit IS NOT NULL")
 
     def corrected(self) -> list[Source]:
-        """Those of recordings that have corrections."""
-        return self._select("recording IN (SELECT recording FROM corrections) AND producer IN ('file', 'model')")
+        """Those of recordings that users have edited."""
+        return self._select(f"recording IN ({EDITED}) AND producer IN ('file', 'model')")
 
     def models(self) -> list[str]:
         """Those whose transcripts are in use, the one that heard most first."""
@@ -133,7 +134,7 @@ class Sources:
         """Drop what no file uses and can be made again. The words of corrected files stay, to know them by."""
         self._database.run(
             "DELETE FROM sources WHERE producer IN ('file', 'aligner') AND id NOT IN (SELECT source FROM ties) AND NOT "
-            "(producer = 'file' AND recording IS NOT NULL AND recording IN (SELECT recording FROM corrections))"
+            f"(producer = 'file' AND recording IS NOT NULL AND recording IN ({EDITED}))"
         )
         self._database.run(
             "DELETE FROM sources WHERE producer = 'metadata' AND NOT EXISTS (SELECT 1 FROM layers "
@@ -143,7 +144,7 @@ class Sources:
             "UPDATE sources SET fit = NULL WHERE fit IS NOT NULL AND id NOT IN (SELECT source FROM ties)"
         )
         self._database.run(
-            "DELETE FROM recordings WHERE duration IS NULL AND id NOT IN (SELECT recording FROM corrections "
+            f"DELETE FROM recordings WHERE duration IS NULL AND id NOT IN ({EDITED} "
             "UNION SELECT recording FROM sources WHERE recording IS NOT NULL "
             "UNION SELECT recording FROM files WHERE recording IS NOT NULL)"
         )

@@ -116,7 +116,7 @@ def original(entry: Named) -> Response:
 
 @router.get("/files/{file}/transcript")
 def transcript(archive: Opened, entry: Named, format: str = "txt", name: str | None = None) -> Response:
-    """Its transcript with the corrections, as txt, json, srt, vtt, ctm, eaf or textgrid."""
+    """Its transcript with the corrections, as txt, json, srt, vtt, ctm, rttm, eaf or textgrid."""
     path, kind = Path(entry.path), format_named(format)
     return Response(archive.export_transcript(path, kind, name), 200, _named(f"{path.stem}.{kind}"), "text/plain")
 

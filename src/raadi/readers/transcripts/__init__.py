@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from raadi.errors import UnreadableError
+from raadi.labels import cleaned
 from raadi.readers.text import tidy
 from raadi.records import Segment
 
@@ -28,7 +29,7 @@ def said(
     if text := tidy(text or ""):
         end = start + len(text) / _PACE if end is None else max(end, start)
         yield Segment(
-            text, round(start, 3), round(end, 3), speaker=tidy(speaker or "") or None, tier=tidy(tier or "") or None
+            text, round(start, 3), round(end, 3), speaker=cleaned(tidy(speaker or "")), tier=tidy(tier or "") or None
         )
 
 

@@ -3,13 +3,16 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pysubs2
 
 from raadi.errors import UnreadableError
+from raadi.labels import cleaned
 from raadi.readers.text import decode, tidy
 from raadi.readers.transcripts import said
+from raadi.readers.transcripts.typed import speaker_in
 from raadi.records import Segment, Transcript
 
 _VOICE = re.compile(r"<v(?:\.[\w.-]{0,99})?[ \t]([^<>\n]{0,200})>")
@@ -42,7 +45,19 @@ def parse(text: str, kind: str) -> tuple[Segment, ...]:
         repeated = _rolled(shown, lines) if event.start <= shown_until + 50 else 0
         segments += said(" ".join(lines[repeated:]), event.start / 1000, event.end / 1000, " & ".join(sorted(voices)))
         shown, shown_until = lines or shown, event.end
-    return tuple(segments)
+    return _with_speakers(segments)
+
+
+def _with_speakers(segments: list[Segment]) -> tuple[Segment, ...]:
+    """Names before a colon are speakers if most cues have one. In one cue alone it may be anything."""
+    labels = [speaker_in(segment.text) for segment in segments]
+    labelled = sum(bool(label and text and cleaned(label)) for label, text in labels)
+    if any(segment.speaker for segment in segments) or labelled <= max(len(segments) / 2, 1):
+        return tuple(segments)
+    return tuple(
+        replace(segment, text=text, speaker=cleaned(label)) if label and text else segment
+        for segment, (label, text) in zip(segments, labels, strict=True)
+    )
 
 
 def _numbered_cues(text: str, kind: str) -> Iterator[str]:

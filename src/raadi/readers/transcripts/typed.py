@@ -6,6 +6,7 @@ from itertools import groupby
 
 import regex
 
+from raadi.labels import cleaned
 from raadi.readers.text import tidy
 from raadi.readers.transcripts import LATEST, said
 from raadi.records import Segment
@@ -20,10 +21,10 @@ _NAME = r"\p{Lu}[\p{L}\p{M}\d.'’_-]*(?: [\p{Lu}\d][\p{L}\p{M}\d.'’_-]*){0,3}
 _TIMECODE = regex.compile(
     rf"(?|[\[(<{{#] ?{_STAMP} ?[\])>}}#]:?"
     rf"|^{_STAMP}(?!:?\d| ?[aApP]\.?[mM]\b)(?: [-–—|]|:)?"
-    rf"|(?<=^{_NAME}:? ){_STAMP}$)"
+    rf"|(?<=^/*{_NAME}:? ){_STAMP}$)"
 )
-_SPEAKER = regex.compile(rf"({_NAME}) ?:(?: |$)")
-_NAME_ALONE = regex.compile(rf"({_NAME}):? ?")
+_SPEAKER = regex.compile(rf"(/*{_NAME}) ?:(?: |$)")
+_NAME_ALONE = regex.compile(rf"(/*{_NAME}):? ?")
 
 # A time, or a speaker and some text
 Piece = float | tuple[str | None, str]
@@ -41,7 +42,7 @@ def timed(pieces: Sequence[Piece]) -> tuple[Segment, ...]:
     """Segments with times. The span between two timecodes is shared among its texts by their lengths."""
     if not any(isinstance(piece, float) for piece in pieces):
         texts = (piece for piece in pieces if isinstance(piece, tuple))
-        return tuple(Segment(text, speaker=speaker) for speaker, text in texts if text)
+        return tuple(Segment(text, speaker=cleaned(speaker or "")) for speaker, text in texts if text)
     segments, start, pending = list[Segment](), 0.0, list[tuple[str | None, str]]()
     for piece in [*pieces, None]:
         if isinstance(piece, tuple):
@@ -61,8 +62,11 @@ def timed(pieces: Sequence[Piece]) -> tuple[Segment, ...]:
 
 
 def speaker_in(text: str) -> tuple[str | None, str]:
-    match = _SPEAKER.match(text)
-    return (match[1], text[match.end() :]) if match else (None, text)
+    """A label, and the text after it. A heading is a label too, since it ends a turn, but it stays in the text."""
+    if not (match := _SPEAKER.match(text)):
+        return None, text
+    rest = text[match.end() :] if cleaned(match[1]) else text
+    return match[1], rest.rstrip("/ ") if match[1].startswith("/") else rest
 
 
 def _times(match: "regex.Match[str]") -> list[float]:

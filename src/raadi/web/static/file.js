@@ -5,7 +5,7 @@ import { baseName, clock, h, languageName, marked, notify, select, tag, titleOf 
 import { player } from "./player.js";
 import { transcript } from "./transcript.js";
 
-const FORMATS = { txt: "Text", srt: "SRT", vtt: "WebVTT", eaf: "ELAN", textgrid: "TextGrid", ctm: "CTM", json: "JSON" };
+const FORMATS = { txt: "Text", srt: "SRT", vtt: "WebVTT", eaf: "ELAN", textgrid: "TextGrid", ctm: "CTM", rttm: "RTTM", json: "JSON" };
 
 export async function fileView(asked, status, signal) {
   const file = await call(`files/${encodeURIComponent(asked.file)}`, { name: asked.name });
