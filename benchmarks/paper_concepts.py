@@ -8,11 +8,11 @@ from statistics import fmean
 
 import numpy as np
 from common import VOICES, Voice, collection, parts, plot, table, word_error_rate, write_opus
-from ranking import CLASSIC
+from judged import CLASSIC
 
 from raadi.evaluation.experiment import Results, compare
 from raadi.evaluation.measures import coherence, significance
-from raadi.retrieval.methods import METHODS
+from raadi.retrieval.params import METHODS
 
 PAPER = ("keyword", "expansion", "ufcnl")
 MEASURES = ("set precision@10", "set recall@10", "cohesion", "cohesion above 0.5", "entropy", "nDCG@10")
@@ -84,7 +84,7 @@ def experiment(options):
 
 def by_size(options, archive, queries):
     from raadi.concepts.vectors import unit
-    from raadi.retrieval.meaning import latent_vectors
+    from raadi.retrieval.dense import latent_vectors
 
     with plot(options, "cohesion", 2) as axes:
         for method in PAPER:
@@ -110,10 +110,10 @@ def ablations(options):
     ufcnl = METHODS["ufcnl"]
     methods = {
         "ufcnl": ufcnl,
-        "without UNL": replace(ufcnl, unl=False),
-        "without the network": replace(ufcnl, network=0),
-        "without LSA": replace(ufcnl, lsa=0, neighbours=0),
-        "without feedback": replace(ufcnl, neighbours=0, feedback=0),
+        "without UNL": replace(ufcnl, graph=0),
+        "without the network": replace(ufcnl, concept=0),
+        "without LSA": replace(ufcnl, lsa=0),
+        "ufcnl+rm3": METHODS["ufcnl+rm3"],
         "max-min for max-product": replace(ufcnl, composition="max-min"),
     }
     results = [compare(*collection(options, name), methods) for name in CLASSIC]

@@ -24,7 +24,7 @@ from raadi.language import profile
 from raadi.machine import cores
 from raadi.models.card import Card
 from raadi.readers.audio import Audio
-from raadi.retrieval.methods import METHODS
+from raadi.retrieval.params import METHODS
 from raadi.speech import lm
 from raadi.speech.beam import BeamSearch
 from raadi.speech.postprocess import sentences
@@ -171,7 +171,7 @@ def precisions(archive, queries, method):
     for story, query in enumerate(queries):
         ranking = archive.ranking(" ".join(query), method=method)
         owners = [
-            int(Path(shard.paths[document]).stem)
+            int(Path(shard.path(document)).stem)
             for shard in ranking.snapshot.shards
             for document in shard.documents.tolist()
         ]
@@ -199,7 +199,10 @@ def retrieval(options):
                         oov = sum(term not in lexicon for story_terms in terms for term in story_terms[:n])
                         cells.append(f"{oov} of {n * len(terms)}")
                     rows.append([name, "terms out of vocabulary", *cells])
-                runs = {units: METHODS[units], f"{units}, no confidence": replace(METHODS[units], confidence=False)}
+                runs = {
+                    units: METHODS[units],
+                    f"{units}, no confidence": replace(METHODS[units], word_confidence=False),
+                }
                 runs |= {"root": {"bag of roots": METHODS["keyword"]}, "hybrid": {"fused": METHODS["fused"]}}.get(
                     units, {}
                 )
@@ -214,6 +217,8 @@ def retrieval(options):
                         (folder / f"{story}.json").write_text(write(Transcript(tuple(segments)), "json"), "utf-8")
                     with Archive(fresh(options.work / "scratch")) as archive:
                         archive.add(folder, language="und" if is_bag else language.code, embeddings=False)
+                        kept_whole = set(language.terms(", ".join(lexicon)))
+                        archive._searcher.lexicon = lambda _, terms=kept_whole: terms  # the transcripts are files here
                         curves = [
                             precisions(
                                 archive,

@@ -27,10 +27,13 @@ class Bm25:
 
 
 class Hybrid(Bm25):
-    def __init__(self, corpus, model):
+    def __init__(self, corpus, model, cache=None):
         super().__init__(corpus)
-        self.model = model
-        self.vectors = model.encode(list(self.texts), normalize_embeddings=True)
+        self.model, file = model, cache and cache / f"peer-{corpus.parent.name}.npy"
+        is_cached = file and file.exists()
+        self.vectors = np.load(file) if is_cached else model.encode(list(self.texts), normalize_embeddings=True)
+        if file:
+            np.save(file, self.vectors)
 
     def best(self, queries, k, threads=0):
         depth, rows = max(k, 100), []
@@ -41,6 +44,21 @@ class Hybrid(Bm25):
                 fused[ranked] += 1 / (61 + np.arange(len(ranked)))
             rows.append(np.argsort(-fused, kind="stable")[:k])
         return rows
+
+
+class Reranked:
+    def __init__(self, first_stage, depth):
+        from sentence_transformers import CrossEncoder
+
+        self.first_stage, self.depth = first_stage, depth
+        self.model = CrossEncoder("cross-encoder/ms-marco-MiniLM-L6-v2", device="cpu", max_length=384)
+
+    def rank(self, queries, k):
+        ranked = []
+        for query, row in zip(queries, self.first_stage.best(queries, self.depth), strict=True):
+            logits = self.model.predict([(query, self.first_stage.texts[number]) for number in row])
+            ranked.append([self.first_stage.ids[number] for number in row[np.argsort(-logits)][:k]])
+        return ranked
 
 
 def minilm():

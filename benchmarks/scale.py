@@ -68,8 +68,11 @@ def grow(folder, files):
 def probe(folder, file, note):
     queries, terms = questions(file, 200)
     with Archive(folder) as archive:
-        archive.search("to warm it")
-        searches = (archive.search, queries), (lambda term: archive.find(term, k=100), terms)
+        archive.search("to warm it", rerank=False)
+        searches = (
+            (lambda query: archive.search(query, rerank=False), queries),
+            (lambda term: archive.find(term, k=100), terms),
+        )
         times = [np.percentile(milliseconds(*search), (50, 95)) for search in searches]
         memory = psutil.Process().memory_info()
         note.write_text(f"A note on pelicans, written at {time.time()}.")

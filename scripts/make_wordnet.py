@@ -33,6 +33,21 @@ POINTERS = {
 }
 PLACE_POINTERS = {"#p": (Relation.G, 0.45), "%p": (Relation.S, 0.6)}  # Nairobi is in Kenya
 
+# WordNet files things as science does, and so lacks the kinds of some everyday groups. These links are ours.
+ANIMAL, PLANT, STATE = 5, 20, 26
+EVERYDAY_KINDS = {
+    ("disease", STATE): "infection cancer",
+    ("livestock", ANIMAL): "cattle sheep goat swine horse donkey mule camel poultry",
+    ("pet", ANIMAL): "dog cat rabbit hamster parrot canary goldfish",
+    ("predator", ANIMAL): "lion leopard tiger cheetah hyena wolf jackal fox bear crocodile eagle hawk shark",
+    ("vermin", ANIMAL): "rat mouse louse flea cockroach bedbug",
+    ("pest", ANIMAL): "locust aphid weevil termite mosquito rat",
+    (
+        "crop",
+        PLANT,
+    ): "wheat barley oat rye maize rice millet sorghum cassava potato bean cotton tobacco sugarcane sesame",
+}
+
 
 class Synset(NamedTuple):
     part: str
@@ -89,6 +104,15 @@ def main(source):
                 links.setdefault((number, numbers[target]), Link(number, numbers[target], *known[symbol]))
         symbol, parent = next((p for p in synset.pointers if p[0] in ("@", "@i")), ("", None))
         parents.append((numbers.get(parent, -1), symbol == "@i"))
+
+    fields = [synset.field for synset in synsets.values()]
+    for (group, field), kinds in EVERYDAY_KINDS.items():
+        broader, *narrower = (next(n for n in senses[word] if fields[n] == field) for word in (group, *kinds.split()))
+        for kind in narrower:
+            links[broader, kind], links[kind, broader] = (
+                Link(broader, kind, *POINTERS["~"]),
+                Link(kind, broader, *POINTERS["@"]),
+            )
 
     def gloss_keys(gloss):
         words = re.findall("[a-z]{3,}", gloss.lower())

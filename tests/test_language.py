@@ -88,7 +88,9 @@ def test_a_text_has_its_files_language_unless_it_is_clearly_in_another():
     english = "The wells ran dry and the herders had to move to the river with all of their camels."
     somali = "Waxa uu yiri in abaarta ay ku dhufatay dalka oo dhan, dadka iyo xoolaha ayaa ka guuray si ay u helaan."
     assert identify([english, english, "Camels", somali]) == ["en", "en", "en", "so"]
-    assert identify(["Ẹ káàárọ̀ ṣé dáadáa lẹ jí"]) == ["und"]
+    indonesian = "Para nelayan tidak pergi ke laut karena badai yang sangat besar sejak kemarin pagi."
+    assert (identify([indonesian]), identify([english] * 3 + [indonesian])[2:]) == (["id"], ["en", "id"])
+    assert identify(["Garbahaarrey"]) == ["und"]
 
 
 def test_language_codes_as_people_type_them():

@@ -17,7 +17,7 @@ from raadi.concepts.grammar import enconvert
 from raadi.concepts.matrix import Matrix
 from raadi.concepts.network import Link, Network, Relation
 from raadi.language import profile
-from raadi.retrieval.methods import METHODS
+from raadi.retrieval.params import METHODS
 
 NOTES = {
     "rain": "No rain fell for two years, and the wells and pastures dried up.",
@@ -76,7 +76,7 @@ def test_a_place_is_bound_to_its_concept_and_or_needs_only_one_side(fill):
         c="camels goats",
         d="camels Yemen",
     )
-    graph_alone = replace(METHODS["keyword"], unl=True)
+    graph_alone = replace(METHODS["keyword"], graph=1.0)
     assert names(archive.search("drought in Kenya", method=graph_alone))[0] == "b"
     assert names(archive.search("drought in Somalia", method=graph_alone))[0] == "a"
     assert names(archive.search("camels or goats in Yemen", method=graph_alone))[0] == "d"
@@ -164,7 +164,7 @@ def test_an_archive_teaches_its_own_concepts_in_any_language(fill):
         ("kalluun", "archive"),
         ("dekad", "archive"),
     }
-    hits = archive.search("doon", k=20, method="ufcnl")
+    hits = archive.search("doon", k=20, method="ufcnl", weak=True)
     assert {hit.id[0] for hit in hits} == {"1"}
     assert "doon" not in hits[-1].text
     assert {hit.id[0] for hit in archive.similar(hits[0])} == {"1"}

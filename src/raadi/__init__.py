@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from raadi import telemetry
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError
-from raadi.records import Concept, Explanation, Hit, Segment, Speaker, SpeakerChange, Transcript, Turn, Word
+from raadi.records import Concept, Explanation, Hit, Hits, Segment, Speaker, SpeakerChange, Transcript, Turn, Word
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
@@ -22,6 +22,7 @@ __all__ = [
     "Concept",
     "Explanation",
     "Hit",
+    "Hits",
     "NotFoundError",
     "RaadiError",
     "Segment",

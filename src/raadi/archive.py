@@ -17,6 +17,7 @@ from raadi.records import (
     Concept,
     Explanation,
     Hit,
+    Hits,
     OnProgress,
     Segment,
     Speaker,
@@ -84,23 +85,24 @@ class Archive:
         audio: "Voice | None" = None,
         voice: PathLike | None = None,
         k: int = 10,
+        weak: bool = False,
         **options: Unpack[Options],
-    ) -> list[Hit]:
-        """The best passages for a typed or a spoken question.
+    ) -> Hits:
+        """The best passages for a typed or a spoken question. With `weak`, also those unlikely to be relevant.
 
         `voice` is a speaker's name or a sound file. Alone it gives a hit for each tape where that voice is heard, and
         with a question only that voice's passages.
         """
         sought = voice if voice is None or isinstance(voice, str) else Path(voice)
-        return self._searcher.search(text, audio, sought, k, options)
+        return self._searcher.search(text, audio, sought, k, weak, options)
 
     def rank(self, text: str, *, k: int = 10, **options: Unpack[Options]) -> list[tuple[str, float]]:
         """The ids of the best documents, each with the score of its best passage."""
         return self._searcher.rank(text, k, options)
 
-    def explain(self, text: str, *, k: int = 5, **options: Unpack[Options]) -> Explanation:
+    def explain(self, text: str, *, k: int = 5, weak: bool = False, **options: Unpack[Options]) -> Explanation:
         """A search's graph, concepts and hits, with the evidence for each hit."""
-        return self._searcher.explain(text, k, options)
+        return self._searcher.explain(text, k, weak, options)
 
     def ranking(self, text: str, **options: Unpack[Options]) -> Ranking:
         """Every passage's score, from which the three above are made."""

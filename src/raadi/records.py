@@ -98,6 +98,7 @@ class Document:
     segments: tuple[Segment, ...]
     cuts: tuple[float, ...] = ()  # the times at which its passages begin
     continues: bool = False  # whether it goes on from the document in the position before
+    by_machine: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,25 +138,30 @@ class SpeakerChange:
     end: float | None
 
 
+Turns = tuple[tuple[int, str | None], ...]  # where in a text each speaker begins
+
+
 @dataclass(frozen=True, slots=True)
 class Passage:
     """The unit of search: about half a minute of speech, or a long paragraph of text."""
 
     text: str
+    turns: Turns
     language: str
     page: int | None = None
     words: tuple[Word, ...] = ()  # empty for text; otherwise they join to the text
-    speaker: str | None = None
     tier: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    text: str
+    typed: str
+    text: str  # without the words that have a minus
     loose: str  # the text outside quotation marks
     phrases: tuple[str, ...] = ()
     relation: str | None = None  # P, N, G or S: look for the concepts so related, in place of the words
     without: frozenset[str] = frozenset()  # concepts that are not to be added, in lower case
+    excluded: tuple[str, ...] = ()  # words and phrases that were given with a minus
 
 
 RELATIONS = {"related": "P", "opposite": "N", "broader": "G", "narrower": "S"}
@@ -187,12 +193,23 @@ class Hit:
     by: tuple[str, ...] = ()  # which of "word", "sound" and "meaning" matched; or "voice"
     language: str | None = None
     passage: str = field(default="", compare=False)  # names it for `Archive.similar`, until its document changes
-    speaker: str | None = None
+    speaker: str | None = None  # of the answer
     tier: str | None = None
     metadata: dict[str, str] = field(default_factory=dict, hash=False)  # of its file
+    confidence: float = 1.0  # the chance that it is relevant
+    answer: tuple[int, int] = (0, 0)  # the sentence that answers best, as a slice of `text`
+    play_at: float | None = None  # the start of that sentence
+    turns: Turns = ()  # if it has several
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
+
+
+class Hits(list[Hit]):
+    """A search's hits, the best first, and what it left out."""
+
+    weaker: int = 0  # how many more it would give with `weak=True`
+    absent: tuple[str, ...] = ()  # the query's words that occur nowhere in the archive
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,11 +238,13 @@ class Explanation:
     words: list[dict[str, Any]]  # the graph's nodes: headword, restrictions, attributes
     arcs: list[tuple[str, int, int]]  # relation, head, dependent, as places in `words`
     concepts: list[Concept]
-    hits: list[Hit]
+    hits: Hits
     reasons: list[dict[str, Any]]  # for each hit: `evidence` by channel, and `associations` with the query's words
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("query", "unl", "words", "arcs")} | {
+            "weaker": self.hits.weaker,
+            "absent": self.hits.absent,
             "concepts": [concept._asdict() for concept in self.concepts],
             "hits": [hit.as_json() | reason for hit, reason in zip(self.hits, self.reasons, strict=True)],
         }

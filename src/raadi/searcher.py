@@ -1,28 +1,28 @@
 """Searching an archive: from a question and filters to hits with their metadata."""
 
 import weakref
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, cast
-
-import numpy as np
+from typing import TYPE_CHECKING, TypeVar, Unpack, cast
 
 from raadi import models
 from raadi.errors import NotFoundError, UsageError
-from raadi.records import Concept, Explanation, Hit, OnProgress, quiet
+from raadi.lexicons import lexicon_of
+from raadi.records import Concept, Explanation, Hit, Hits, OnProgress, quiet
 from raadi.retrieval import voices
-from raadi.retrieval.expansion import around
 from raadi.retrieval.explanation import explain
 from raadi.retrieval.filters import Filters, allowed
-from raadi.retrieval.finding import find
-from raadi.retrieval.hits import hit_at, hits
-from raadi.retrieval.methods import DEFAULT_METHOD, Method, method_named
+from raadi.retrieval.hierarchy import around
+from raadi.retrieval.hits import hit_at
+from raadi.retrieval.params import DEFAULT_METHOD, SearchParams, method_named
 from raadi.retrieval.pipeline import rank
 from raadi.retrieval.query import parse
 from raadi.retrieval.ranking import Ranking
+from raadi.retrieval.selection import select
 from raadi.retrieval.similar import passage_at, passage_named, similar
+from raadi.retrieval.term_detection import find
 from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Index
@@ -32,11 +32,14 @@ from raadi.vocabulary import gather
 if TYPE_CHECKING:
     from raadi.speech.question import Voice
 
+_Hits = TypeVar("_Hits", bound=list[Hit])
+
 
 class Options(Filters, total=False):
-    method: str | Method
+    method: str | SearchParams
     relation: str | None  # look for the related, opposite, broader or narrower concepts in place of the words
     without: Iterable[str]  # concepts not to add
+    rerank: bool
 
 
 class Searcher:
@@ -49,21 +52,24 @@ class Searcher:
         text: str,
         speakers: voices.Heard | None = None,
         *,
-        method: str | Method = DEFAULT_METHOD,
+        method: str | SearchParams = DEFAULT_METHOD,
         relation: str | None = None,
         without: Iterable[str] = (),
+        rerank: bool = True,
         **filters: Unpack[Filters],
     ) -> Ranking:
-        snapshot, query = self._index.snapshot(), parse(text, relation, without)
-        passages = allowed(snapshot, self._catalogue, filters)
+        snapshot, query, params = self._index.snapshot(), parse(text, relation, without), method_named(method)
+        scope = allowed(snapshot, self._catalogue, filters)
         if speakers is not None:
-            own = [passage for found in voices.spoken_by(snapshot, self._catalogue, speakers) for passage in found]
-            passages = passages & np.isin(np.arange(snapshot.size), own)
-        return rank(snapshot, query, method_named(method), passages)
+            scope = voices.spoken_by(snapshot, self._catalogue, speakers, scope)
+        return rank(snapshot, query, params if rerank else replace(params, rerank=0), scope, self.lexicon)
+
+    def lexicon(self, language: str) -> Container[str] | None:
+        return lexicon_of(self._catalogue.sources.models(), language)
 
     def search(
-        self, text: str | None, audio: "Voice | None", voice: str | Path | None, k: int, options: Options
-    ) -> list[Hit]:
+        self, text: str | None, audio: "Voice | None", voice: str | Path | None, k: int, weak: bool, options: Options
+    ) -> Hits:
         if (text is not None and audio is not None) or (text is None and audio is None and voice is None):
             raise UsageError("give either a text or audio to search for, or a voice")
         _check_count(k)
@@ -71,20 +77,21 @@ class Searcher:
         if places is not None and text is None and audio is None:
             snapshot = self._index.snapshot()
             filters = cast(Filters, {name: v for name, v in options.items() if v and name in Filters.__annotations__})
-            passages = allowed(snapshot, self._catalogue, filters) if filters else None
-            return self._with_metadata(list(islice(voices.tapes(snapshot, self._catalogue, places, passages), k)))
+            scope = allowed(snapshot, self._catalogue, filters) if filters else None
+            return self._with_metadata(Hits(islice(voices.tapes(snapshot, self._catalogue, places, scope), k)))
         ranking = self.ranking(text or "" if audio is None else self.hear(audio, quiet), places, **options)
-        return self._with_metadata(hits(ranking, k).values())
+        return self._with_metadata(select(ranking, k, weak)[0])
 
     def rank(self, text: str, k: int, options: Options) -> list[tuple[str, float]]:
         _check_count(k)
         ranking = self.ranking(text, **options)
         return [(name, float(ranking.scores[passage])) for name, passage in ranking.documents(k).items()]
 
-    def explain(self, text: str, k: int, options: Options) -> Explanation:
+    def explain(self, text: str, k: int, weak: bool, options: Options) -> Explanation:
         _check_count(k)
-        explanation = explain(self.ranking(text, **options), parse(text), k)
-        return replace(explanation, hits=self._with_metadata(explanation.hits))
+        explanation = explain(self.ranking(text, **options), k, weak)
+        self._with_metadata(explanation.hits)
+        return explanation
 
     def find(self, term: str, k: int | None, filters: Filters) -> list[Hit]:
         _check_count(k)
@@ -94,8 +101,8 @@ class Searcher:
     def similar(self, name: str, k: int, filters: Filters) -> list[Hit]:
         _check_count(k)
         snapshot = self._index.snapshot()
-        ranking = similar(snapshot, passage_named(snapshot, name), allowed(snapshot, self._catalogue, filters))
-        return self._with_metadata(hits(ranking, k).values())
+        scope = allowed(snapshot, self._catalogue, filters)
+        return self._with_metadata(similar(snapshot, passage_named(snapshot, name), scope, k))
 
     def passage(self, path: Path, at: float | None, page: int | None) -> Hit:
         snapshot = self._index.snapshot()
@@ -110,8 +117,7 @@ class Searcher:
 
     def concepts(self, term: str, relation: str | None) -> list[Concept]:
         query = parse(term, relation)
-        neighbours = around(self._index.snapshot(), query.text)
-        return [concept for concept in neighbours if query.relation in (None, concept.relation)]
+        return around(self._index.snapshot(), query.text, query.relation)
 
     def hear(self, audio: "Voice", on_progress: OnProgress) -> str:
         from raadi.speech.question import hypotheses
@@ -130,9 +136,11 @@ class Searcher:
             self._gathered = key, gather(self._catalogue)
         return self._gathered[1]
 
-    def _with_metadata(self, found: Collection[Hit]) -> list[Hit]:
+    def _with_metadata(self, found: _Hits) -> _Hits:
+        """In place."""
         fields = self._catalogue.metadata.merged(hit.path for hit in found)
-        return [replace(hit, metadata=fields[hit.path]) if hit.path in fields else hit for hit in found]
+        found[:] = [replace(hit, metadata=fields[hit.path]) if hit.path in fields else hit for hit in found]
+        return found
 
 
 def _check_count(k: int | None) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Context, Option, Typer
 
 from raadi.cli import options
-from raadi.cli.console import counted, plain, print_json, say, show_hits, show_results
+from raadi.cli.console import counted, plain, print_json, say, say_left_out, show_hits, show_results
 from raadi.cli.options import ArchiveDir, Json, open_archive
 from raadi.cli.search import question
 from raadi.errors import UsageError
 from raadi.records import RELATIONS, Concept
-from raadi.retrieval.methods import DEFAULT_METHOD
+from raadi.retrieval.params import DEFAULT_METHOD
 from raadi.times import seconds
 
 thesaurus = Typer(rich_markup_mode=None)
@@ -24,6 +24,8 @@ def explain(
     k: options.Count = 5,
     method: options.Method = DEFAULT_METHOD,
     relation: options.Relation = None,
+    weak: options.Weak = False,
+    no_rerank: options.NoRerank = False,
     json: Json = False,
     archive: ArchiveDir = None,
 ) -> None:
@@ -34,7 +36,9 @@ def explain(
     if sum(map(bool, (text, audio, mic))) != 1:
         raise UsageError("give one of TEXT, --audio FILE and --mic")
     with open_archive(archive) as opened:
-        explanation = opened.explain(question(opened, text, audio), k=k, method=method, relation=relation)
+        explanation = opened.explain(
+            question(opened, text, audio), k=k, weak=weak, method=method, relation=relation, rerank=not no_rerank
+        )
     if json:
         print_json(explanation.as_json() | {"heard": None if text else explanation.query})
         return
@@ -48,6 +52,7 @@ def explain(
         for reason in explanation.reasons
     ]
     show_hits(explanation.hits, notes=notes)
+    say_left_out(explanation.hits)
 
 
 def concepts(

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from raadi.records import Hit, OnProgress, Progress
+from raadi.records import Hit, Hits, OnProgress, Progress
 from raadi.times import clock
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -53,21 +53,28 @@ def show_results(hits: Sequence[Hit], json: bool, width: int = 240) -> None:
         say("No hits.")
 
 
+def say_left_out(hits: Hits) -> None:
+    if hits.absent:
+        say(f"Nowhere in the archive: {', '.join(hits.absent[:20])}")
+    if hits.weaker:
+        say(f"{counted(hits.weaker, 'weaker hit')} not shown; --all shows {'it' if hits.weaker == 1 else 'them'}.")
+
+
 def show_hits(hits: Sequence[Hit], width: int = 240, notes: Sequence[str] = ()) -> None:
-    """Each hit's place, and about `width` characters around its matches."""
+    """Each hit's place, and about `width` characters around its answer."""
     from rich.console import Console
     from rich.text import Text
 
     console = Console(highlight=False)
     for rank, hit in enumerate(hits, 1):
-        place = clock(hit.at) if hit.at is not None else f"page {hit.page}" if hit.page else ""
+        place = clock(hit.play_at) if hit.play_at is not None else f"page {hit.page}" if hit.page else ""
         labels = hit.speaker, hit.tier and f"[{hit.tier}]", hit.metadata.get("title"), hit.metadata.get("date")
         heading = Text.assemble(
             f"{rank}. ",
             (plain(short(hit.path) + (f" #{hit.id}" if hit.id != hit.path else "")), "cyan"),
             (f"  {place}" if place else "", "bold"),
             plain("".join(f"  {label}" for label in labels if label)),
-            (f"  ({hit.score:.2f}, by {' and '.join(hit.by)})", "dim"),
+            (f"  ({hit.confidence:.0%}, by {' and '.join(hit.by)})", "dim"),
         )
         console.print(heading, soft_wrap=True)
         text = Text("   ")
@@ -83,24 +90,23 @@ def show_hits(hits: Sequence[Hit], width: int = 240, notes: Sequence[str] = ()) 
 
 
 def _excerpt(hit: Hit, width: int) -> Iterator[tuple[str, bool]]:
-    """The stretch of text with the most matches, as (piece, whether it is a match)."""
-    text = hit.text.replace("\n", " ")
-    begins = [begin for begin, _ in hit.marks]
-    densest = max(begins, key=lambda begin: sum(0 <= later - begin < width * 0.7 for later in begins), default=0)
-    low = max(0, min(densest - width // 4, len(text) - width))
+    """The text around the answer, with a name where the speaker changes, as (piece, whether it is a match)."""
+    text, (first, last) = hit.text.replace("\n", " "), hit.answer
+    focus = next((begin for begin, _ in hit.marks if first <= begin < last and last - first > width * 0.7), first)
+    low = max(0, min(focus - width // 3, len(text) - width))
     low = text.rfind(" ", max(0, low - 20), low + 1) + 1 or low
     space = text.find(" ", low + width, low + width + 20)
     high = space if space > 0 else low + width + 20
-    if low > 0:
-        yield "… ", False
-    for begin, end in hit.marks:
-        if low <= begin < high:
-            yield text[low:begin], False
-            yield text[begin:end], True
-            low = end
-    yield text[low:high], False
-    if high < len(text):
-        yield " …", False
+    names = {max(offset, low): speaker for offset, speaker in hit.turns if offset < high}
+    names = names if len(names) > 1 else {}
+    marks = dict(hit.marks)
+    yield "… " * (low > 0), False
+    for begin in sorted(place for place in {*names, *marks} if low <= place < high):
+        yield text[low:begin] + (f"{plain(names[begin] or '?')}: " if begin in names else ""), False
+        low = max(low, begin)
+        if begin in marks:
+            yield text[begin : (low := marks[begin])], True
+    yield text[low:high] + " …" * (high < len(text)), False
 
 
 @contextmanager

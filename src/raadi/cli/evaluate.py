@@ -33,7 +33,11 @@ def eval_(
     for measure in methods[results["baseline"]]["measures"]:
         cells = (_cell(result["measures"][measure], result["p"].get(measure)) for result in methods.values())
         print((f"{measure:<20}" + "".join(f"{cell:<18}" for cell in cells)).rstrip())
-    test = f"; p is of a two-sided paired t-test against {results['baseline']}" if len(methods) > 1 else ""
+    test = (
+        f"; p is of a two-sided paired t-test against {results['baseline']}, with Holm's correction"
+        if len(methods) > 1
+        else ""
+    )
     print(f"\nMeans over {results['queries']:,} queries{test}.")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from raadi.records import RELATIONS
-from raadi.retrieval.methods import METHODS
+from raadi.retrieval.params import METHODS
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
@@ -22,6 +22,8 @@ Model = Annotated[str | None, Option(metavar="NAME_OR_DIR", help="The recogniser
 Speakers = Annotated[
     str | None, Option(metavar="N", help="How many speak in each recording; 0 to find none. Default: auto.")
 ]
+Weak = Annotated[bool, Option("--all", help="Also show hits that are unlikely to be relevant.")]
+NoRerank = Annotated[bool, Option("--no-rerank", help="Skip the cross-encoder: faster, and less exact.")]
 Text = Annotated[list[str] | None, Argument(metavar="[TEXT]", help='A question, words or a "phrase".')]
 Audio = Annotated[Path | None, Option(metavar="FILE", help="A spoken question.")]
 Mic = Annotated[bool, Option("--mic", help="Ask through the microphone.")]

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from raadi.cli import options
-from raadi.cli.console import counted, progress, say, show_results
+from raadi.cli.console import counted, progress, say, say_left_out, show_results
 from raadi.cli.options import ArchiveDir, Json, open_archive
 from raadi.errors import UsageError, about
 from raadi.records import Hit, Progress
-from raadi.retrieval.methods import DEFAULT_METHOD, method_named
+from raadi.retrieval.params import DEFAULT_METHOD, method_named
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
@@ -40,6 +40,8 @@ def search(
     k: Annotated[int | None, Option("-k", metavar="N", min=1, help="Default: 10 hits, or all tapes.")] = None,
     method: options.Method = DEFAULT_METHOD,
     relation: options.Relation = None,
+    weak: options.Weak = False,
+    no_rerank: options.NoRerank = False,
     under: options.Under = None,
     language: options.InLanguage = None,
     kind: options.Kind = None,
@@ -62,6 +64,7 @@ def search(
         "method": method,
         "relation": relation,
         "without": (),
+        "rerank": not no_rerank,
         **options.filters(under, language, kind, where),
     }
     method_named(method)
@@ -70,7 +73,9 @@ def search(
             _write_trec_run(opened, queries, k or 10, search_options)
         else:
             asked = question(opened, text, audio) if questions else None
-            show(opened.search(asked, voice=voice, k=k or (10 if questions else sys.maxsize), **search_options))
+            count = k or (10 if questions else sys.maxsize)
+            show(hits := opened.search(asked, voice=voice, k=count, weak=weak, **search_options))
+            say_left_out(hits)
 
 
 def find(

@@ -106,13 +106,11 @@ def _vectors(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:
 def _models(snapshot: Snapshot) -> dict[str, str]:
     """English keeps its own model, which is smaller and better. Languages that neither model knows get none."""
     others = _MULTILINGUAL & snapshot.languages.keys()
-    # Text in no described language is either a short English note or, if it is far from ASCII, something else.
-    texts = [shard.texts[n] for shard, _ in snapshot.in_language(GENERAL) for n in range(min(len(shard), 200))]
-    if sum(len(text.encode(errors="replace")) for text in texts) > 1.03 * sum(map(len, texts)):
-        others.add(GENERAL)
-    worth = sum(snapshot.languages.get(code, 0) for code in others) >= _WORTH_A_MODEL * snapshot.passages
-    chosen = dict.fromkeys(("en", GENERAL), ENGLISH_EMBEDDER)
-    return chosen | dict.fromkeys(others, MULTILINGUAL_EMBEDDER if worth else "")
+    is_worth_it = sum(snapshot.languages[code] for code in others) >= _WORTH_A_MODEL * snapshot.passages
+    # Text that is too short to identify is mostly a note or a title, in the language of the rest.
+    main = next((code for code in snapshot.languages if code != GENERAL), "en")
+    chosen = {"en": ENGLISH_EMBEDDER} | dict.fromkeys(others if is_worth_it else (), MULTILINGUAL_EMBEDDER)
+    return chosen | {GENERAL: chosen.get(main, "")}
 
 
 def _thesaurus(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:

@@ -1,5 +1,6 @@
 """Sentence embeddings, on CTranslate2."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -8,10 +9,11 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 
+from raadi.concepts.vectors import unit
 from raadi.machine import cores
 from raadi.models import runtime
 
-_MAX_TOKENS = 256
+_MAX_TOKENS = 254
 _BATCH_TOKENS = 1024  # small batches fit in the CPU's cache
 
 
@@ -23,7 +25,7 @@ class Embedder:
         )
         self._tokenizer = runtime.tokenizer_in(folder)
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.no_truncation()
 
     def knows(self, word: str) -> bool:
         """Whether a word splits into long subword tokens. Random letters split into short ones."""
@@ -31,28 +33,35 @@ class Embedder:
         return len(word.encode(errors="replace")) >= 4 * len(pieces) or not word.isascii()
 
     def one(self, text: str) -> np.ndarray:
-        return self._pool([self._tokenizer.encode(text).ids])[0]
+        return unit(sum(self._pool([window])[0] for window in self._windows(text)))  # type: ignore[arg-type]
 
     def many(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, one row for each text."""
-        encoded = [self._tokenizer.encode(text).ids for text in texts]
-        # Bucket texts by length, to minimise padding.
-        order = sorted(range(len(texts)), key=lambda number: len(encoded[number]))
+        windows = [self._windows(text) for text in texts]
+        encoded = [window for own in windows for window in own]
+        # Bucket them by length, to minimise padding.
+        order = sorted(range(len(encoded)), key=lambda number: len(encoded[number]))
         batches: list[list[list[int]]] = [[]]
         for number in order:
             if len(batches[-1]) * len(encoded[number]) >= _BATCH_TOKENS * (16 if self._model.device == "cuda" else 1):
                 batches.append([])
             batches[-1].append(encoded[number])
         with ThreadPoolExecutor(cores()) as workers:
-            return np.concatenate(list(workers.map(self._pool, batches)))[np.argsort(order)]
+            sums = np.concatenate(list(workers.map(self._pool, batches)))[np.argsort(order)]
+        return unit(np.add.reduceat(sums, np.cumsum([0, *map(len, windows[:-1])])))
+
+    def _windows(self, text: str) -> list[list[int]]:
+        """Even parts of a text that is longer than the model was trained on, each between its two special tokens."""
+        first, *tokens, last = self._tokenizer.encode(text).ids
+        size = math.ceil(len(tokens) / math.ceil(len(tokens) / _MAX_TOKENS)) if tokens else 1
+        return [[first, *tokens[begin : begin + size], last] for begin in range(0, len(tokens) or 1, size)]
 
     def _pool(self, batch: list[list[int]]) -> np.ndarray:
-        """Mean pooling over each text's tokens, scaled to unit length."""
+        """The sum over each one's tokens: mean pooling, but for the scale."""
         states = runtime.to_numpy(self._model.forward_batch(batch).last_hidden_state)
-        sums = np.array(
+        return np.array(
             [text_states[: len(tokens)].sum(axis=0) for text_states, tokens in zip(states, batch, strict=True)]
         )
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
 embedder = cache(Embedder)

@@ -24,6 +24,8 @@ _VERB_KINDS = {42: "be", 30: "occur", 43: "occur"}  # by lexicographer file: sta
 _PAST = {"was", "were", "did", "had", "wasnt", "werent", "didnt", "hadnt"}
 _FUTURE = {"will", "shall", "wont"}
 _YEAR = re.compile(r"(1\d|20)\d\d|\d+0s")
+# Only these exclude, before a noun phrase: any other negation may be part of what is sought.
+_EXCLUSION = re.compile(r"\b(but not|except|excluding)( (about|at|for|from|in|of|on|with))?( (a|an|any|the|those))?$")
 _MAX_CONTEXT = 30  # words used for word sense disambiguation
 
 
@@ -58,9 +60,6 @@ class _Parser:
     def __init__(self, words: list[Tagged]) -> None:
         self.graph = Graph()
         self._context = list(dict.fromkeys(word.word for word in words if word.senses))[:_MAX_CONTEXT]
-        self._is_question = any(word.tag == "?" for word in words) or bool(
-            words and words[0].tag in ("wh", "be", "aux")
-        )
         self._entry: UniversalWord | None = None
         self._new_sentence()
         for phrase in _phrases(words):
@@ -71,7 +70,7 @@ class _Parser:
             elif phrase[-1].tag == "r":
                 adverb = self._word(phrase[-1])
                 self._link("mod", self._verb or self._last, adverb)
-                if self._pending and self._pending[-1].tag == "not" and not self._auxiliaries:  # "but not exclusively"
+                if self._pending and self._pending[-1].tag == "not" and not self._auxiliaries:  # "not often"
                     adverb.attributes.append(self._pending.pop().tag)
             elif phrase[-1].tag in ".?!;":
                 self._new_sentence()
@@ -113,10 +112,7 @@ class _Parser:
         )
         if negated or continues_exclusion or "no" in tags or preposition == "without":
             head.attributes.append("not")
-        is_explicit = "and" in tags or "except" in tags
-        # "Not all authors" and "except that" rule nothing out.
-        hedged = any(word.word in ("all", "that") for word in pending)
-        if not hedged and (continues_exclusion or (negated and (is_explicit or not self._is_question) and self._last)):
+        if continues_exclusion or (self._last and _EXCLUSION.search(" ".join(word.word for word in pending))):
             self.graph.excluded.append(words)
             self.graph.dropped.append((pending[0].begin, phrase[-1].end))
 

@@ -6,6 +6,7 @@ any relation and gives that relation, G composes with G, S composes with S, and 
 
 import operator
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from raadi.store.arrays import Strings, bounds
 
 DEPTH = 2  # links in a path: a third adds mostly noise
 _WIDTH = 12  # strongest links followed from a concept that was itself reached by a link
-_MIN_DEGREE = 0.1
+_MIN_DEGREE, _FADE = 0.1, 0.9
 
 
 class Relation(IntEnum):
@@ -97,6 +98,20 @@ class Network:
                     if joined is not None and combined > max(reached.get(target, (0, 0))[1], _MIN_DEGREE):
                         reached[target] = frontier[target] = (joined, combined)
         return reached
+
+    def closure(self, concept: int, relation: Relation) -> dict[int, float]:
+        """All that is broader, or narrower, at any depth. The degree is the first link's, and fades with depth."""
+        reached, sources = {concept: 1.0}, deque([concept])
+        found: dict[int, float] = {}
+        while sources:
+            for target, own, strength in self.links(source := sources.popleft()):
+                is_synonym = own is Relation.P and strength == 1
+                if target not in reached and (own is relation or is_synonym):
+                    is_found = source in found
+                    reached[target] = reached[source] * (1 if is_synonym else _FADE if is_found else strength)
+                    found |= {target: reached[target]} if is_found or not is_synonym else {}
+                    sources.append(target)
+        return found
 
     @staticmethod
     def pack(

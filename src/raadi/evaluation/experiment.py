@@ -10,9 +10,9 @@ from typing import Any
 from raadi.archive import Archive, PathLike
 from raadi.errors import UnreadableError
 from raadi.evaluation.collection import Collection
-from raadi.evaluation.measures import DEPTH, TOP, coherence, relevance, significance
+from raadi.evaluation.measures import DEPTH, TOP, coherence, holm, relevance, significance
 from raadi.records import OnProgress, Progress, quiet
-from raadi.retrieval.methods import Method, method_named
+from raadi.retrieval.params import SearchParams, method_named
 
 DEFAULT_METHODS = ("keyword", "expansion", "ufcnl", "fused")
 
@@ -30,16 +30,22 @@ class Results:
     def as_json(self) -> dict[str, Any]:
         baseline, baseline_scores = next(iter(self.scores.items()))
         measures = list(dict.fromkeys(measure for method_scores in self.scores.values() for measure in method_scores))
+        others = {method: scores for method, scores in self.scores.items() if method != baseline}
+        p = {
+            measure: holm(
+                {
+                    method: significance(own.get(measure, {}), baseline_scores.get(measure, {}))
+                    for method, own in others.items()
+                }
+            )
+            for measure in measures
+        }
         methods = {
             method: {
                 "measures": {measure: self.mean(method, measure) for measure in measures},
-                "p": {
-                    measure: significance(method_scores.get(measure, {}), baseline_scores.get(measure, {}))
-                    for measure in measures
-                    if method != baseline
-                },
+                "p": {measure: p[measure][method] for measure in measures if method in others},
             }
-            for method, method_scores in self.scores.items()
+            for method in self.scores
         }
         return {"queries": len(baseline_scores["MAP"]), "baseline": baseline, "methods": methods}
 
@@ -56,7 +62,7 @@ def evaluate(
     chosen = {name: method_named(name) for name in methods}
     collection = Collection.read(Path(folder), None if queries is None else Path(queries))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, Archive(scratch) as archive:
-        embeddings = any(method.embedding for method in chosen.values())
+        embeddings = any(method.dense for method in chosen.values())
         report = archive.add(collection.corpus, language=language, embeddings=embeddings, on_progress=on_progress)
         if report.failed:
             raise UnreadableError("the corpus could not be indexed")
@@ -64,14 +70,16 @@ def evaluate(
 
 
 def compare(
-    archive: Archive, collection: Collection, methods: Mapping[str, str | Method], on_progress: OnProgress = quiet
+    archive: Archive, collection: Collection, methods: Mapping[str, str | SearchParams], on_progress: OnProgress = quiet
 ) -> Results:
     results = Results()
     for name, method in methods.items():
         run, coherences = {}, dict[str, dict[str, float]]()
         for done, (query, text) in enumerate(collection.queries.items(), 1):
             ranking = archive.ranking(text, method=method)
-            best = ranking.documents(DEPTH)
+            best = ranking.documents(DEPTH + 1)
+            if not collection.judgements[query].get(query):
+                best.pop(query, None)  # as BEIR does: in some collections the queries are documents too
             run[query] = list(best)
             for measure, value in coherence(ranking.snapshot, list(best.values())[:TOP]).items() if best else ():
                 coherences.setdefault(measure, {})[query] = value

@@ -1,13 +1,14 @@
 """Standard ranking measures, and the four of Onifade and Ibitoye's paper."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import ir_measures
 import numpy as np
 from scipy.stats import ttest_rel
 
 from raadi.concepts.vectors import unit
-from raadi.retrieval.meaning import latent_vectors
+from raadi.retrieval.dense import latent_vectors
 from raadi.store.snapshot import Snapshot
 
 DEPTH, TOP = 1000, 10
@@ -66,3 +67,10 @@ def significance(first: Mapping[str, float], second: Mapping[str, float]) -> flo
     if len(pairs) < 2:
         return None
     return float(ttest_rel(*pairs.T).pvalue) if differences.std() > 1e-12 else float(not differences.any())
+
+
+def holm(p_values: Mapping[str, float | None]) -> dict[str, float | None]:
+    """Corrected for several comparisons, by Holm's step-down method (1979)."""
+    rising = sorted((p, name) for name, p in p_values.items() if p is not None)
+    corrected = accumulate((min((len(rising) - place) * p, 1.0) for place, (p, _) in enumerate(rising)), max)
+    return dict(p_values) | dict(zip((name for _, name in rising), corrected, strict=True))

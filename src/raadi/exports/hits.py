@@ -17,7 +17,8 @@ from raadi.records import Hit
 from raadi.times import clock
 
 LISTENING_RATE = 24_000  # of sound for people, who hear more than the recogniser does
-_COLUMNS = ("path", "id", "at", "start", "end", "page", "speaker", "tier", "language", "score", "text")
+_COLUMNS: tuple[str, ...] = ("path", "id", "at", "start", "end", "page", "speaker", "tier", "language", "score", "text")
+_COLUMNS += ("play_at", "confidence")
 _MARGIN = 0.5  # seconds around a clip
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
@@ -50,7 +51,8 @@ def write_clips(hits: Sequence[Hit], folder: str | Path) -> list[Path]:
     by_file: dict[Path, list[tuple[float, float, int]]] = {}
     for rank, hit in enumerate(hits, 1):
         if hit.start is not None and hit.end is not None and Path(hit.path).suffix.lower() in RECORDINGS:
-            by_file.setdefault(Path(hit.path), []).append((max(hit.start - _MARGIN, 0), hit.end + _MARGIN, rank))
+            start = hit.start if hit.play_at is None else hit.play_at
+            by_file.setdefault(Path(hit.path), []).append((max(start - _MARGIN, 0), hit.end + _MARGIN, rank))
     Path(folder).mkdir(parents=True, exist_ok=True)
     clips = []
     for path, places in by_file.items():

@@ -3,11 +3,13 @@
 import logging
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from raadi import models
 from raadi.concepts.derived_indexes import embedded, unembedded
 from raadi.concepts.vectors import quantise
 from raadi.errors import RaadiError
+from raadi.models.known import RERANKER
 from raadi.records import OnProgress, Progress, quiet
 from raadi.store.catalogue import Catalogue
 from raadi.store.embeddings import digests_of
@@ -43,6 +45,9 @@ def embed(catalogue: Catalogue, index: Index, on_progress: OnProgress = quiet) -
                 index.update(Effort.INTERIM)
                 published = time.monotonic()
     index.update(Effort.INTERIM)
+    if done and "en" in index.snapshot().languages:
+        with suppress(RaadiError):  # now, so that searching needs no network; a search says if it is missing
+            models.fetch(RERANKER, on_progress)
     return done == total
 
 

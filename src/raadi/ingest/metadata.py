@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from raadi.errors import UnreadableError
 from raadi.ingest.run import log
-from raadi.language import GENERAL, identify
+from raadi.language import GENERAL
+from raadi.language.identification import by_stop_words
 from raadi.readers import dates
 from raadi.records import METADATA, Segment, Transcript
 from raadi.store.catalogue import Catalogue
@@ -76,7 +77,7 @@ def merge_metadata(catalogue: Catalogue) -> None:
 
 def _make_searchable(catalogue: Catalogue, entry: Entry, fields: Fields) -> None:
     text = " · ".join(fields.values())
-    language = code if (code := identify([text])[0]) != GENERAL else entry.language or GENERAL
+    language = code if (code := by_stop_words(text)) != GENERAL else entry.language or GENERAL
     summary = drafts([Segment(text, language=language, tier=METADATA)] if text else [], "notes")
     markers = drafts(
         (replace(marker, language=language) for marker in catalogue.metadata.markers(entry.path)), "markers"

@@ -1,18 +1,23 @@
-"""Text language identification by stop words. It covers every language that has a profile file."""
+"""Text language identification: by py3langid, which knows 140 languages, and by profiles' stop words."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from raadi.language.profile import GENERAL, described, settings
 
 _SAMPLE = 2000  # characters of each text that are looked at
+_SAMPLED_TEXTS = 50  # of a file
+_SHORT, _LONG = 40, 60  # bytes below which the model only guesses, and from which a text may differ from its file
 # Below this share of a text, stop words may be another language's homographs. English's have few of those.
-_MIN_SHARE, _MIN_ENGLISH_SHARE = 0.11, 0.04
+_MIN_SHARE, _MIN_ENGLISH_SHARE, _PLAIN_ENGLISH = 0.11, 0.04, 0.12
 _MIN_VARIETY = 1.5  # votes from distinct words
-_CLEAR_LEAD = 4  # votes by which one text must beat its file's language
+_SURE_OF_FILE, _SURE_OF_TEXT = 0.5, 0.9
+_MACROLANGUAGES = {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "uzs": "uz", "hbo": "he", "pcm": "en"}
+_CONFUSABLE = [group.split() for group in ("id ms", "bs hr sr", "da nb nn no", "es ext gl an", "fr oc wa gcf gcr")]
 # The share of another language's stop words that overrules a given language: with a profile, and without.
 _CONTRADICTING_SHARE, _CONTRADICTING_SHARE_UNDESCRIBED = 0.2, 0.36
 _ISO_639_1 = set(
@@ -24,24 +29,64 @@ _ISO_639_1 = set(
 )
 
 
-def identify(texts: Iterable[str]) -> list[str]:
+def identify(texts: Sequence[str]) -> list[str]:
     """A language for each text of one file: the file's main language, unless the text is clearly in another."""
-    ballots, file_votes, distinct_words = [], Counter[str](), set[str]()
-    for text in texts:
-        written = text[:_SAMPLE].lower().split()
-        ballots.append((_votes(written), len(written)))
-        file_votes.update(ballots[-1][0])
-        if len(distinct_words) < _SAMPLE:
-            distinct_words.update(written[:200])
-    variety = _votes(list(distinct_words))
-    varied = {code: votes for code, votes in file_votes.items() if code == "en" or variety.get(code, 0) >= _MIN_VARIETY}
-    file_language = _winner(varied, sum(words for _, words in ballots))
-    codes = []
-    for votes, words in ballots:
-        best = _winner(votes, words)
-        is_clear = votes.get(best, 0) >= 2 * votes.get(file_language, 0) + _CLEAR_LEAD
-        codes.append(best if is_clear else file_language)
+    sample = " ".join(text[: _SAMPLE // min(len(texts), 10)] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1])
+    main, codes = by_stop_words(sample), []
+    # Plain English needs no model, whose loading takes half a second. Nor does it know a user's own language.
+    is_plain = main == "en" and _votes(words := sample[:_SAMPLE].lower().split())["en"] >= _PLAIN_ENGLISH * len(words)
+    if not is_plain and _size(sample) >= _SHORT and (main == GENERAL or main in _identifier().labels):
+        main = _classified(sample, _SURE_OF_FILE, main)
+    for text in (text[:_SAMPLE] for text in texts):
+        is_doubtful = len(texts) > 1 and _size(text) >= _LONG and (own := by_stop_words(text)) != main
+        is_users = is_doubtful and own != GENERAL and own not in _identifier().labels
+        codes.append(own if is_users else _classified(text, _SURE_OF_TEXT, main) if is_doubtful else main)
     return codes
+
+
+def by_stop_words(text: str) -> str:
+    """Among the languages that have a profile. It suits a few words, a list of names, or a recogniser's rough draft."""
+    words = text[:_SAMPLE].lower().split()
+    votes, variety = _votes(words), _votes(list(dict.fromkeys(words)))
+    enough = [
+        code
+        for code, count in votes.items()
+        if (count >= len(words) * _MIN_SHARE and variety[code] >= _MIN_VARIETY)
+        or (code == "en" and count >= len(words) * _MIN_ENGLISH_SHARE)
+    ]
+    return max(enough, key=votes.__getitem__, default=GENERAL)
+
+
+def _classified(text: str, least: float, otherwise: str) -> str:
+    code, probability = _identifier().classify(text.encode(errors="replace").decode())
+    code = _MACROLANGUAGES.get(code, code)
+    return otherwise if probability < least or code == "zxx" or _are_confusable(code, otherwise) else code
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _votes(words: list[str]) -> dict[str, float]:
+    languages = _stop_word_languages()
+    votes: dict[str, float] = {}
+    for word, count in Counter(words).items():
+        codes = languages.get(unicodedata.normalize("NFC", word), ())
+        for code in codes:
+            # One word repeated proves little: "de" fills lists of names in any language.
+            votes[code] = votes.get(code, 0) + min(count, 3) / len(codes)
+    return votes
+
+
+def _are_confusable(one: str, other: str) -> bool:
+    return any(one in group and other in group for group in _CONFUSABLE)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def contradiction(texts: Sequence[str], given: str) -> str | None:
@@ -65,24 +110,6 @@ def tagged_language(stem: str) -> str | None:
         return None
     named = (code for code in described() if tag[1] in (code, *map(str.lower, settings(code)["names"])))
     return next(named, tag[1] if tag[1] in _ISO_639_1 else None)
-
-
-def _winner(votes: Mapping[str, float], words: int) -> str:
-    enough = [
-        code for code, count in votes.items() if count >= words * (_MIN_ENGLISH_SHARE if code == "en" else _MIN_SHARE)
-    ]
-    return max(enough, key=votes.__getitem__, default=GENERAL)
-
-
-def _votes(words: list[str]) -> dict[str, float]:
-    languages = _stop_word_languages()
-    votes: dict[str, float] = {}
-    for word, count in Counter(words).items():
-        codes = languages.get(unicodedata.normalize("NFC", word), ())
-        for code in codes:
-            # One word repeated proves little: "de" fills lists of names in any language.
-            votes[code] = votes.get(code, 0) + min(count, 3) / len(codes)
-    return votes
 
 
 @cache

@@ -31,6 +31,8 @@ from raadi.models.known import (
 )
 from raadi.records import OnProgress, Progress, quiet
 
+_MAIN_FILES = "model.bin", "model.onnx", "encoder.onnx", "embedder.onnx", "reranker.onnx"
+
 
 def home() -> Path:
     return Path(os.environ.get("RAADI_MODELS") or platformdirs.user_data_path("raadi", False) / "models")
@@ -183,7 +185,7 @@ def import_folder(folder: Path, name: str | None = None) -> list[str]:
 
 
 def _is_ready(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in ("model.bin", "model.onnx", "encoder.onnx", "embedder.onnx"))
+    return any((folder / name).is_file() for name in _MAIN_FILES)
 
 
 def _is_checkpoint(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Hugging Face safetensors to an int8 model, without PyTorch: for CTranslate2, or Parakeet for ONNX Runtime."""
+"""Hugging Face safetensors to an int8 model, without PyTorch: for CTranslate2, or for ONNX Runtime."""
 
 import json
 from pathlib import Path
@@ -44,6 +44,11 @@ def convert(source: Path, target: Path, encoder_layers: int | None = None) -> No
 
             target.mkdir()
             return parakeet.convert(source, target, config)
+        if config.get("architectures") == ["BertForSequenceClassification"]:
+            from raadi.models import cross_encoder
+
+            target.mkdir()
+            return cross_encoder.convert(source, target, config)
         fill = {"whisper": _whisper, "bert": _bert}.get(config.get("model_type"))
         if not fill:
             raise RaadiError(f"{source} holds a '{config.get('model_type')}' model, which raadi cannot use")

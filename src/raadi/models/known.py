@@ -43,6 +43,7 @@ MODELS = {
         _whisper("base", 295, "under trained models: less exact, twice whisper-base's speed", 5),
         _whisper("small", 970, "under trained models: the default and Somali's, about whisper-base's speed", 9),
         Model("campplus", "iic/speech_campplus_sv_zh_en_16k-common_advanced", 28, "speakers", revision="v1.0.0"),
+        Model("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2", 92, "ordering and judging hits: English"),
         Model("minilm", "sentence-transformers/all-MiniLM-L6-v2", 92, "meaning: English"),
         Model(
             "minilm-multilingual",
@@ -60,6 +61,7 @@ DEFAULT = "default"  # in place of a model's name: the best for each language, w
 OUTCLASSED = ("whisper-tiny", "whisper-base")  # by the default, in every language
 BY_LANGUAGE = {"so": "somali"}  # the trained models that ship
 ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
+RERANKER = "reranker"
 SPEAKER_MODEL, SPEAKER_CHECKPOINT = "campplus", "campplus_cn_en_common.pt"  # its publisher's hub is ModelScope
 SPEAKER_SHA256 = "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"
-DEFAULTS = (DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER, ENGLISH_EMBEDDER)
+DEFAULTS = (DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER, ENGLISH_EMBEDDER, RERANKER)

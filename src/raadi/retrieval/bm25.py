@@ -1,16 +1,20 @@
-"""BM25 over any field of the index: stems, roots, or grams of sound."""
+"""BM25 over stems, and over roots."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from raadi.retrieval.query import Weights
+from raadi.retrieval.scope import Scope
+from raadi.store.arrays import ranges
 from raadi.store.postings import Postings
+from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 K1, B = 1.2, 0.75
-_COMMON = 15_000  # passages, beyond which a pair of roots costs a large archive much and tells little
 _REMEMBERED = 10_000_000  # postings of stems whose impacts are kept, at 12 bytes each
+
+_Impacts = tuple[np.ndarray, np.ndarray, float]  # the passages that hold a stem, its score in each, and its idf
 
 
 def idf(snapshot: Snapshot, frequencies: np.ndarray) -> np.ndarray:
@@ -22,41 +26,40 @@ def saturate(counts: np.ndarray, relative_lengths: np.ndarray) -> np.ndarray:
     return counts * np.float32(K1 + 1) / (counts + K1 * (1 - B) + K1 * B * relative_lengths)
 
 
-def bm25(
+def by_stems(
     snapshot: Snapshot,
-    field: str,
     by_language: Mapping[str, Weights],
+    scope: Scope,
     *,
     confidence: bool = False,
-    sections: bool = False,
     rarity: bool = True,
     combine: np.ufunc = np.add,
 ) -> np.ndarray:
-    """Every passage's score, by the query as its own language reads it.
-
-    With `sections`, a passage scores as its whole section. Without `rarity`, the weights already include it.
-    """
+    """Every passage's score, by the query as its own language reads it. Without `rarity`, the weights include it."""
     scores = np.zeros(snapshot.size, np.float32)
-    if field == "stem":
-        for language, weights in by_language.items():
-            for key, weight in weights.items():
-                passages, impacts, own = _stem(snapshot, language, key, confidence)
-                weight = weight if rarity else weight / own
-                combine.at(scores, passages, impacts if weight == 1 else impacts * np.float32(weight))
-        return scores
+    for language, weights in by_language.items():
+        for key, weight in weights.items():
+            known = None if scope.turns else snapshot.impacts.get((language, key, confidence))
+            passages, impacts, own = known or _impacts(snapshot, language, key, confidence, scope)
+            weight = weight if rarity else weight / own
+            combine.at(scores, passages, impacts if weight == 1 else impacts * np.float32(weight))
+    return scores
+
+
+def by_roots(snapshot: Snapshot, by_language: Mapping[str, Weights], confidence: bool, sections: bool) -> np.ndarray:
+    """With `sections`, a passage scores as its whole section."""
     listed = sorted({key for weights in by_language.values() for key in weights})
-    keys = np.array(listed, np.uint32)
-    frequencies = snapshot.frequencies(field, keys)
-    rarities = idf(snapshot, frequencies) * ((frequencies <= _COMMON) | (not snapshot.is_large))
+    scores, keys = np.zeros(snapshot.size, np.float32), np.array(listed, np.uint32)
+    rarities = idf(snapshot, snapshot.frequencies("root", keys))
     in_language = {
-        code: (rarities * [own.get(key, 0) for key in listed]).astype(np.float32) for code, own in by_language.items()
+        code: (rarities * [own.get(key, 0) for key in listed]).astype("f") for code, own in by_language.items()
     }
     for number, (shard, part) in enumerate(zip(snapshot.shards, snapshot.parts, strict=True)):
         if (used := in_language.get(shard.language)) is None or not used.any():
             continue
-        slices = shard.postings[field].slices(keys[used != 0])
-        units, counts = _gather(shard.postings[field], slices, confidence)
-        sizes = [each.stop - each.start for each in slices]
+        slices = shard.postings["root"].slices(keys[used != 0])
+        units, counts = _gather(shard.postings["root"], slices, confidence)
+        sizes = [own.stop - own.start for own in slices]
         factors = np.repeat(used[used != 0], sizes)
         if sections:
             lengths, units = snapshot.section_lengths[number], shard.sections[units]
@@ -64,14 +67,11 @@ def bm25(
             impacts = factors[firsts] * saturate(np.add.reduceat(counts, firsts), lengths[units[firsts]])
             scores[part] = np.bincount(units[firsts], impacts, len(lengths))[shard.sections]
         else:
-            combine.at(scores[part], units, factors * saturate(counts, snapshot.relative_lengths[part][units]))
+            np.add.at(scores[part], units, factors * saturate(counts, snapshot.relative_lengths[part][units]))
     return scores
 
 
-def _stem(snapshot: Snapshot, language: str, key: int, confidence: bool) -> tuple[np.ndarray, np.ndarray, float]:
-    """The passages that hold a stem, its score in each, and its idf. Queries share their costliest words."""
-    if known := snapshot.impacts.get((language, key, confidence)):
-        return known
+def _impacts(snapshot: Snapshot, language: str, key: int, confidence: bool, scope: Scope) -> _Impacts:
     holders, counts, frequency = [np.empty(0, np.intp)], [np.empty(0, np.float32)], 0
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
         postings = shard.postings["stem"]
@@ -79,21 +79,36 @@ def _stem(snapshot: Snapshot, language: str, key: int, confidence: bool) -> tupl
             frequency += own.stop - own.start if shard.live is None else int(shard.live[postings.entries[own]].sum())
             if shard.language == language:
                 passages, own_counts = _gather(postings, [own], confidence)
+                if scope.turns:
+                    kept = scope.passages[part][passages]
+                    passages, own_counts = (
+                        passages[kept],
+                        own_counts[kept] * _own_share(shard, key, passages[kept], scope),
+                    )
                 holders.append(passages + part.start)
                 counts.append(own_counts)
     passages, rarity = np.concatenate(holders), float(idf(snapshot, frequency))  # type: ignore[arg-type]
     found = passages, np.float32(rarity) * saturate(np.concatenate(counts), snapshot.relative_lengths[passages]), rarity
-    if snapshot.impacts_size > _REMEMBERED:
-        snapshot.impacts, snapshot.impacts_size = {}, 0
-    snapshot.impacts[language, key, confidence] = found
-    snapshot.impacts_size += len(passages) + 50
+    if not scope.turns:  # queries share their costliest words
+        if snapshot.impacts_size > _REMEMBERED:
+            snapshot.impacts, snapshot.impacts_size = {}, 0
+        snapshot.impacts[language, key, confidence] = found
+        snapshot.impacts_size += len(passages) + 50
     return found
 
 
+def _own_share(shard: Shard, key: int, passages: np.ndarray, scope: Scope) -> np.ndarray:
+    """Of a stem's occurrences in each passage, those in the scope's turns."""
+    tokens = ranges(shard.token_bounds[passages], shard.token_bounds[passages + 1])
+    tokens = tokens[shard.postings["stem"].keys[shard.stems_of(tokens)] == key]
+    places = passages.searchsorted(shard.passages_of(tokens))
+    return (np.bincount(places, scope.owns(shard, tokens)) / np.bincount(places)).astype(np.float32)
+
+
 def _gather(postings: Postings, slices: list[slice], confidence: bool) -> tuple[np.ndarray, np.ndarray]:
-    entries = np.concatenate([postings.entries[each] for each in slices], dtype=np.intp)
-    counts = np.concatenate([postings.counts[each] for each in slices], dtype=np.float32)
+    entries = np.concatenate([postings.entries[own] for own in slices], dtype=np.intp)
+    counts = np.concatenate([postings.counts[own] for own in slices], dtype=np.float32)
     if confidence and postings.confidences is not None:
         # Even a word that the recogniser doubted was more likely said than not.
-        counts *= (np.concatenate([postings.confidences[each] for each in slices], dtype=np.float32) + 255) / 510
+        counts *= (np.concatenate([postings.confidences[own] for own in slices], dtype=np.float32) + 255) / 510
     return entries, counts

@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from raadi.concepts.network import Network, Relation, key_of_stems
-from raadi.concepts.wordnet import key_of, wordnet
+from raadi.concepts.wordnet import wordnet
 from raadi.language import GENERAL, profile
 from raadi.records import Concept
-from raadi.retrieval.bm25 import bm25, idf
-from raadi.retrieval.places import Places, exactly
+from raadi.retrieval.bm25 import by_stems, idf
+from raadi.retrieval.scope import Scope
+from raadi.retrieval.spans import Spans, exactly
 from raadi.store.postings import stem_keys
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 # What a concept of degree 1 is worth beside the word itself. The user's own links are the surest.
-_TRUST = {"thesaurus": 0.9, "wordnet": 0.7, "archive": 0.3}
+TRUST = {"thesaurus": 0.9, "wordnet": 0.7, "archive": 0.3}
 _MOST_LINKED = 150  # labels from one source for one word
 
 
@@ -35,19 +36,21 @@ class Held(NamedTuple):
     language: str
     stems: tuple[int, ...]
     weight: float  # in BM25's units
+    frequency: float  # passages that hold its rarest stem
+    own_frequency: float  # and those that hold the query's word
+
+    def is_commoner_than(self, passages: float) -> bool:
+        """And than the query's word."""
+        return self.frequency > max(passages, self.own_frequency)
 
 
 def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> list[Concept]:
     """The strongest first, whether or not the archive holds them."""
     found = [("wordnet", link) for link in _in_wordnet(seed.sense, composition)] if seed.sense is not None else []
-    keys = {key_of_stems(_stems(language, seed.text)) for language in snapshot.languages}
-    for source, role in (("thesaurus", "thesaurus"), ("archive", "cooccurrence")):
-        if role in snapshot.derived:
-            network = Network(snapshot.derived[role])
-            starts = sorted({concept for key in keys for concept in network.concepts(key)})
-            links = (link for start in starts for link in _labelled(network, start, composition))
-            found += [(source, link) for link in links if source != "archive" or link.concept not in starts]
-    found.sort(key=lambda each: -_TRUST[each[0]] * each[1].degree)
+    for source, network, start in networks_with(snapshot, seed.text):
+        links = _labelled(network, start, composition)
+        found += [(source, link) for link in links if source != "archive" or link.concept != start]
+    found.sort(key=lambda each: -TRUST[each[0]] * each[1].degree)
     concepts: dict[str, Concept] = {}
     for source, link in found:
         if link.label.lower() != seed.text.lower():
@@ -56,15 +59,15 @@ def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> 
     return list(concepts.values())
 
 
-def around(snapshot: Snapshot, term: str) -> list[Concept]:
-    """What is linked to a term by itself. With no context to choose by, each usual sense of it counts."""
-    table = wordnet()
-    senses = [sense.concept for sense in table.senses(key_of(term)) if table.is_usual(sense.concept, sense.lemma)]
-    found = (concept for sense in senses or [None] for concept in linked(snapshot, Seed(term, sense)))  # type: ignore[list-item]
-    concepts: dict[str, Concept] = {}
-    for concept in sorted(found, key=lambda concept: -concept.degree):
-        concepts.setdefault(concept.label.lower(), concept)
-    return list(concepts.values())
+def networks_with(snapshot: Snapshot, text: str) -> Iterator[tuple[str, Network, int]]:
+    """The user's and the archive's concepts that have this label, each with its source and network."""
+    keys = {key_of_stems(_stems(language, text)) for language in snapshot.languages}
+    for source, role in (("thesaurus", "thesaurus"), ("archive", "cooccurrence")):
+        if role in snapshot.derived:
+            network = Network(snapshot.derived[role])
+            yield from (
+                (source, network, start) for start in sorted({n for key in keys for n in network.concepts(key)})
+            )
 
 
 def held(snapshot: Snapshot, seed: Seed, concepts: Sequence[Concept], own: set[int], most: int) -> list[Held]:
@@ -85,25 +88,27 @@ def held(snapshot: Snapshot, seed: Seed, concepts: Sequence[Concept], own: set[i
         floor = min((counts[stem] for stem in _stems(language, seed.text)), default=0)
         present = [(stems, count) for stems in stemmed if (count := min(map(counts.__getitem__, stems)))][:most]
         rarities = idf(snapshot, np.array([max(count, floor) for _, count in present])).tolist()
-        for (stems, _), rarity in zip(present, rarities, strict=True):
+        for (stems, count), rarity in zip(present, rarities, strict=True):
             concept = stemmed[stems]
-            found.append(Held(concept, language, stems, _TRUST[concept.source] * concept.degree * rarity))
+            found.append(Held(concept, language, stems, TRUST[concept.source] * concept.degree * rarity, count, floor))
     return found
 
 
-def holders(snapshot: Snapshot, concepts: Sequence[Held]) -> tuple[np.ndarray, list[tuple[Held, Shard, Places]]]:
+def holders(
+    snapshot: Snapshot, concepts: Sequence[Held], scope: Scope
+) -> tuple[np.ndarray, list[tuple[Held, Shard, Spans]]]:
     """Each passage's best score among these concepts (the fuzzy "or"), and where those of several words stand."""
     weights: dict[str, dict[int, float]] = {}
-    for each in concepts:
-        if len(each.stems) == 1:
-            weights.setdefault(each.language, {})[each.stems[0]] = each.weight
-    scores, phrases = bm25(snapshot, "stem", weights, rarity=False, combine=np.maximum), []
-    for each in concepts:
-        for shard, part in snapshot.in_language(each.language) if len(each.stems) > 1 else ():
-            places = exactly(shard, each.stems)
-            if len(places.firsts):
-                np.maximum.at(scores[part], shard.passages_of(places.firsts), np.float32(each.weight))
-                phrases.append((each, shard, places))
+    for held in concepts:
+        if len(held.stems) == 1:
+            weights.setdefault(held.language, {})[held.stems[0]] = held.weight
+    scores, phrases = by_stems(snapshot, weights, scope, rarity=False, combine=np.maximum), []
+    for held in concepts:
+        for shard, part in snapshot.in_language(held.language) if len(held.stems) > 1 else ():
+            spans = exactly(shard, held.stems)
+            if len(spans.firsts) and len((spans := spans.where(scope.owns(shard, spans.firsts))).firsts):
+                np.maximum.at(scores[part], shard.passages_of(spans.firsts), np.float32(held.weight))
+                phrases.append((held, shard, spans))
     return scores, phrases
 
 

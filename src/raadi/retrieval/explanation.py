@@ -4,36 +4,37 @@ from typing import Any
 
 import numpy as np
 
-from raadi.records import Explanation, Query
-from raadi.retrieval.hits import hits
-from raadi.retrieval.meaning import latent_vectors, space_of
+from raadi.records import Explanation
+from raadi.retrieval.dense import latent_vectors, space_of
 from raadi.retrieval.ranking import Ranking
+from raadi.retrieval.selection import select
 
 
-def explain(ranking: Ranking, query: Query, k: int) -> Explanation:
-    graph, found = ranking.graph, hits(ranking, k)
-    places = {word: place for place, word in enumerate(graph.words)}
+def explain(ranking: Ranking, k: int, weak: bool) -> Explanation:
+    (hits, passages), analysis = select(ranking, k, weak), ranking.analysis
+    graph, places = analysis.graph, {word: place for place, word in enumerate(analysis.graph.words)}
     words = [
         {name: getattr(word, name) for name in ("headword", "restrictions", "attributes")}
-        | {"text": query.text[word.begin : word.end]}
+        | {"text": analysis.query.text[word.begin : word.end]}
         for word in graph.words
     ]
-    ranked = sorted(ranking.concepts, key=lambda each: -each.weight)
+    phrases = {found.concept for found in ranking.occurrences}
+    present = (held for held in analysis.concepts if len(held.stems) == 1 or held.concept in phrases)
     return Explanation(
-        query.text,
+        analysis.query.typed,
         str(graph),
         words,
         [(relation, places[head], places[dependent]) for relation, head, dependent in graph.arcs],
-        list(dict.fromkeys(each.concept for each in ranked)),
-        list(found.values()),
-        [_reason(ranking, passage) for passage in found],
+        list(dict.fromkeys(held.concept for held in sorted(present, key=lambda held: -held.weight))),
+        hits,
+        [_reason(ranking, passage) for passage in passages],
     )
 
 
 def _reason(ranking: Ranking, passage: int) -> dict[str, Any]:
-    evidence = {name: round(float(scores[passage]), 3) for name, scores in ranking.evidence.items()}
-    associations = {}
-    terms = ranking.terms.get(ranking.snapshot.locate(passage)[0].language)
+    params, associations = ranking.analysis.params, {}
+    evidence = {name: round(getattr(params, name) * float(own[passage]), 3) for name, own in ranking.signals.items()}
+    terms = ranking.analysis.terms.get(ranking.snapshot.locate(passage)[0].language)
     if terms and (space := space_of(ranking.snapshot)):
         cosines = space.association(terms.stems, latent_vectors(ranking.snapshot, np.array([passage]))[0])
         associations = {

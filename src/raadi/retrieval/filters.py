@@ -1,7 +1,6 @@
 """Which passages a search may return."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypedDict
 
@@ -11,7 +10,9 @@ from raadi.errors import UsageError
 from raadi.labels import is_automatic
 from raadi.language import GENERAL, language_code, profile
 from raadi.readers.discovery import absolute
+from raadi.retrieval.scope import Scope
 from raadi.store.catalogue import Catalogue
+from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 
@@ -19,7 +20,7 @@ class Filters(TypedDict, total=False):
     under: str | os.PathLike[str] | None  # a folder or a file
     language: str | None
     kind: str | None  # "recording" or "document"
-    where: Mapping[str, str] | None  # words that fields of metadata must hold; for a date, its beginning or FROM..TO
+    where: Mapping[str, str] | None  # words that fields of metadata must hold; for a date, a period that it overlaps
 
 
 def where_from(conditions: Iterable[str]) -> dict[str, str]:
@@ -29,7 +30,7 @@ def where_from(conditions: Iterable[str]) -> dict[str, str]:
     return {name: value for name, _, value in pairs}
 
 
-def allowed(snapshot: Snapshot, catalogue: Catalogue, filters: Filters) -> np.ndarray:
+def allowed(snapshot: Snapshot, catalogue: Catalogue, filters: Filters) -> Scope:
     if unknown := filters.keys() - Filters.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     under, language, kind = filters.get("under"), filters.get("language"), filters.get("kind")
@@ -40,12 +41,13 @@ def allowed(snapshot: Snapshot, catalogue: Catalogue, filters: Filters) -> np.nd
         passages = passages & _in_language(snapshot, language)
     if under or kind:
         passages = passages & _of(snapshot, catalogue.documents.numbers(absolute(under) if under else None, kind))
+    scope = Scope(passages)
     for name, wanted in (filters.get("where") or {}).items():
-        passages = passages & _described(snapshot, catalogue, " ".join(name.casefold().split()), wanted)
-    return passages
+        scope = _described(snapshot, catalogue, scope, " ".join(name.casefold().split()), wanted)
+    return scope
 
 
-def _described(snapshot: Snapshot, catalogue: Catalogue, name: str, wanted: str) -> np.ndarray:
+def _described(snapshot: Snapshot, catalogue: Catalogue, scope: Scope, name: str, wanted: str) -> Scope:
     files = catalogue.metadata.merged()
     if name not in (names := {"speaker", "tier", "date", "language", *(key for own in files.values() for key in own)}):
         raise UsageError(f"no file has a field '{name}'; choose from {', '.join(sorted(names))}")
@@ -54,15 +56,21 @@ def _described(snapshot: Snapshot, catalogue: Catalogue, name: str, wanted: str)
     if name == "speaker" and any(map(is_exactly := _naming(wanted), [*snapshot.speakers, *values.values()])):
         fits = is_exactly
     passages = _of(snapshot, catalogue.documents.numbers_of(path for path, value in values.items() if fits(value)))
-    for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if name in ("speaker", "tier") else ():
-        # Where a passage's speaker has a name, that overrules the list of all who speak in the file.
-        numbers, labels = shard.speakers if name == "speaker" else shard.tiers, shard.labels
-        fitting = np.array([bool(number) and fits(labels[number]) for number in range(len(labels))])
-        is_unnamed = np.array([not number or is_automatic(labels[number]) for number in range(len(labels))])
-        passages[part] = fitting[numbers] | (is_unnamed[numbers] & passages[part])
-    return (
-        passages | _in_language(snapshot, wanted) if name == "language" and wanted in snapshot.languages else passages
-    )
+    parts = dict(zip(snapshot.shards, snapshot.parts, strict=True))
+    if name == "speaker":
+        of_files = {shard: passages[part].repeat(np.diff(shard.passage_turns)) for shard, part in parts.items()}
+        return scope.said_in({shard: _labelled(shard, shard.speakers, fits, own) for shard, own in of_files.items()})
+    for shard, part in parts.items() if name == "tier" else ():
+        passages[part] = _labelled(shard, shard.tiers, fits, passages[part])
+    is_language = name == "language" and wanted in snapshot.languages
+    return scope.within(passages | _in_language(snapshot, wanted) if is_language else passages)
+
+
+def _labelled(shard: Shard, numbers: np.ndarray, fits: Callable[[str], bool], of_file: np.ndarray) -> np.ndarray:
+    """Where a speaker or tier has a name, that overrules the list of all that the file has."""
+    labels = [shard.labels[number] for number in range(len(shard.labels))]
+    is_fitting = np.array([bool(label) and fits(label) for label in labels])
+    return is_fitting[numbers] | (np.array([not label or is_automatic(label) for label in labels])[numbers] & of_file)
 
 
 def _plain(text: str) -> str:
@@ -79,18 +87,13 @@ def _naming(wanted: str) -> Callable[[str], bool]:
 
 
 def _dated(wanted: str) -> Callable[[str], bool]:
-    from raadi.readers import dates
+    from raadi.readers.dates import interval, intervals_in
 
     try:
-        first, last = (dates.iso(each.strip()) for each in (wanted.split("..", 1) * 2)[:2])
+        first, last = interval(wanted)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    if not (first + last)[:4].isdigit():
-        return _holding(wanted)
-    # "Spring 1974" is of 1974.
-    return lambda value: any(
-        first <= each and each[: len(last)] <= last for each in re.findall(r"\d{4}(?:-\d\d\b){0,2}", value)
-    )
+    return lambda value: any(first <= end and start <= last for start, end in intervals_in(value))
 
 
 def _in_language(snapshot: Snapshot, language: str) -> np.ndarray:

@@ -1,161 +1,105 @@
-"""The pipeline: a query's evidence from each channel, fused into one score a passage."""
+"""The pipeline: analyse, gather each channel's evidence, fuse it, rescore the best candidates, and rerank the first."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from raadi.language.spelling import WORD
 from raadi.records import Query
-from raadi.retrieval import feedback, meaning
-from raadi.retrieval.bm25 import bm25
-from raadi.retrieval.conceptual import by_concepts, conceptualise
-from raadi.retrieval.likeness import likenesses
-from raadi.retrieval.methods import Method
-from raadi.retrieval.places import exactly
-from raadi.retrieval.query import analyse
+from raadi.retrieval import conversation, dense, feedback, lexical, phonetic_match, roots, structure
+from raadi.retrieval.analysis import Analysis, analyse
+from raadi.retrieval.evidence import Evidence
+from raadi.retrieval.params import SearchParams
 from raadi.retrieval.ranking import Ranking
-from raadi.retrieval.roots import root_weights, split_terms
-from raadi.retrieval.structure import excluded, structure
-from raadi.store.postings import stem_keys
+from raadi.retrieval.reranking import rerank
+from raadi.retrieval.scope import Scope
 from raadi.store.snapshot import Snapshot
 
-_QUESTION = 5  # words beside a quotation, from which it is a wish and no longer a demand
-_QUOTED = 0.5  # share that is then added to the score of its words
-_SAYING = 5  # words in a quotation, from which the nearest will do if it is found nowhere
-_ASIDE = ThreadPoolExecutor(thread_name_prefix="meaning")
+POOL = 200  # candidates that are rescored
+_CHANNELS: dict[str, Callable[[Snapshot, Analysis, Scope], Evidence]] = {
+    "word": lexical.word,
+    "phonetic": phonetic_match.phonetic,
+    "concept": lexical.concept,
+    "graph": structure.graph,
+    "root": roots.root,
+    "lsa": dense.lsa,
+}
+# Each gives a signal of at least 0 for the candidates, which come best first.
+_RESCORERS: dict[str, Callable[[Ranking, np.ndarray], np.ndarray]] = {
+    "rocchio": feedback.rocchio,
+    "context": conversation.context,
+    "speaker": conversation.speaker,
+}
+_COSINES = "dense", "lsa"
+_ASIDE = ThreadPoolExecutor(thread_name_prefix="dense")
+_LEAST_SCALE = np.float32(0.1)  # so that a faint match with no rival stays faint
 _FAINT = np.float32(1e-6)  # the least that a hit scores, since zero means no hit
 
 
-def rank(snapshot: Snapshot, query: Query, method: Method, allowed: np.ndarray) -> Ranking:
-    ranking = Ranking(snapshot, np.zeros(0, np.float32))
-    text = conceptualise(ranking, query, method)
-    if not ranking.concepts and not any(own.all for own in ranking.terms.values()):
-        return replace(ranking, scores=np.zeros(snapshot.size, np.float32))
-    if method.unl and ranking.graph.excluded:
-        allowed = allowed & ~excluded(snapshot, query.text, ranking.graph)
-    evidence = ranking.evidence
-    if method.likenesses and not query.relation:
-        # One word is mostly a name to be found, however it was heard. The rest counts in full from three.
-        method = method.with_context(min(1, (max(len(own.content) for own in ranking.terms.values()) / 3) ** 2))
-    # The model and the scan of its vectors release the interpreter, so they run beside the rest.
-    embedding = _ASIDE.submit(_embedded, ranking, text) if method.embedding else None
-    matched = _match(ranking, query, method)
+def rank(snapshot: Snapshot, query: Query, params: SearchParams, scope: Scope, lexicons: roots.Lexicons) -> Ranking:
+    analysis = analyse(snapshot, query, params)
+    if not analysis.concepts and not any(terms.all for terms in analysis.terms.values()):
+        return Ranking(snapshot, analysis, scope, np.zeros(snapshot.size, np.float32))
+    if params.root:
+        analysis = analysis._replace(split=roots.split_terms(snapshot, analysis, lexicons))
+    if query.excluded or (params.graph and analysis.graph.excluded):
+        scope = scope.within(~structure.excluded(snapshot, analysis, scope))
+    evidence = {}
     if query.phrases:
-        holding = _holding(ranking, query)
-        # A question may quote words in passing. A long quotation may be misremembered, or misheard in one word.
-        others, words = (len(WORD.findall(each)) for each in (query.loose, query.text))
-        if others < _QUESTION if holding.any() else not others and words < _SAYING:
-            allowed, matched = allowed & holding, holding
-        else:
-            quoted = analyse(" ".join(query.phrases), snapshot)
-            weights = {language: own.weights("stem") for language, own in quoted.items()}
-            evidence["phrases"] = _QUOTED * bm25(snapshot, "stem", weights) * holding
+        evidence["phrase"] = lexical.phrase(snapshot, analysis, scope)
+        if (holding := evidence["phrase"].matched) is not None and lexical.is_required(analysis, holding):
+            scope = scope.within(holding)
+    ranking = fuse(snapshot, analysis, scope, evidence | _gather(snapshot, analysis, scope))
+    return ranking if analysis.params.is_lexical else rerank(_with_rm3(_rescored(ranking)))
 
-    compares = method.lsa or method.embedding or method.feedback
-    if len(evidence) == 1 and not compares and allowed is snapshot.live and snapshot.passages == snapshot.size:
-        ranking.scores = evidence["words"]  # there is nothing to add or to take out
-        return ranking
-    summed, added = np.zeros(snapshot.size, np.float32), set[str]()
 
-    def total() -> np.ndarray:
-        for name in [name for name in evidence if name not in added]:
-            np.add(summed, evidence[name], out=summed)
-            added.add(name)
-        scores = np.maximum(summed, _FAINT)
-        return np.multiply(scores, matched & allowed, out=scores)
+def _gather(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> dict[str, Evidence]:
+    params = analysis.params
+    # The model and the scan of its vectors release the interpreter, so they run beside the rest.
+    aside = _ASIDE.submit(dense.dense, snapshot, analysis, scope) if params.dense else None
+    is_idle = {"root": not analysis.split, "concept": not analysis.concepts}
+    channels = (
+        (name, channel) for name, channel in _CHANNELS.items() if getattr(params, name) and not is_idle.get(name)
+    )
+    evidence = {name: channel(snapshot, analysis, scope) for name, channel in channels}
+    return evidence | {"dense": aside.result()} if aside else evidence
 
-    ranking.scores = total()
-    if compares:
+
+def fuse(snapshot: Snapshot, analysis: Analysis, scope: Scope, evidence: Mapping[str, Evidence]) -> Ranking:
+    params, signals = analysis.params, {name: own.scores for name, own in evidence.items()}
+    occurrences = tuple(found for own in evidence.values() for found in own.occurrences)
+    if evidence.keys() == {"word"} and params.is_lexical and scope.passages is snapshot.live and snapshot.is_all_live:
+        return Ranking(snapshot, analysis, scope, signals["word"], signals)
+    is_hit = np.zeros(snapshot.size, bool)
+    for own in evidence.values():
+        is_hit |= False if own.matched is None else own.matched
+    is_hit &= scope.passages
+    if not params.is_lexical:
         # BM25 has no fixed scale and cosines do, so it is measured against its own best.
-        scale = np.float32(1 / max(ranking.scores.max(), _FAINT))
-        for part in (summed, *evidence.values()):
-            part *= scale
-        matched = matched | _compare(ranking, embedding, method)
-        first = ranking.scores = total()
-        if len(best := np.fromiter(islice(ranking.passages(feedback.POOL), feedback.POOL), int)) > 1:
-            if method.neighbours:
-                alike = feedback.by_neighbours(snapshot, first, best, bool(method.embedding))
-                evidence["neighbours"] = method.neighbours * alike
-            if method.feedback:
-                evidence["feedback"] = method.feedback * feedback.by_their_words(snapshot, first, best)
-                matched = matched | (evidence["feedback"] > 0)
-            ranking.scores = total()
-    return ranking
+        lexical_sum = sum(getattr(params, name) * signals[name] for name in signals.keys() - _COSINES)
+        best = np.max(lexical_sum, initial=_LEAST_SCALE, where=is_hit)
+        signals = {name: signal if name in _COSINES else signal / best for name, signal in signals.items()}
+    scores = np.zeros(snapshot.size, np.float32)
+    for name, signal in signals.items():
+        scores += getattr(params, name) * signal
+    return Ranking(snapshot, analysis, scope, np.maximum(scores, _FAINT) * is_hit, signals, occurrences)
 
 
-def _match(ranking: Ranking, query: Query, method: Method) -> np.ndarray:
-    """Add the evidence of words, sounds and concepts. Returns the passages that any of them makes a hit."""
-    snapshot, evidence = ranking.snapshot, ranking.evidence
-
-    def channel(name: str) -> np.ndarray:
-        weights = {language: own.weights(name) for language, own in ranking.terms.items()}
-        return bm25(snapshot, name, weights, confidence=method.confidence)
-
-    evidence["words"] = channel("stem") if method.words else np.zeros(snapshot.size, np.float32)
-    matched = evidence["words"] > 0
-    if method.roots and (split := split_terms(snapshot, ranking.terms, method)):
-        # Beside the search by sound, roots only order the hits, and a text's neighbouring passages help.
-        orders = bool(method.likenesses)
-        weights = {code: root_weights(snapshot, ranking.terms[code], own, method) for code, own in split.items()}
-        evidence["roots"] = method.roots * bm25(
-            snapshot, "root", weights, confidence=method.confidence, sections=orders
-        )
-        if not orders:
-            matched |= evidence["roots"] > 0
-            ranking.split = split
-    if method.likenesses:
-        alike, places = likenesses(snapshot, ranking.terms)
-        if places:
-            evidence["sounds"] = method.likenesses * alike
-            ranking.places += [("sound", *each) for each in places]
-            matched |= alike > 0
-    if method.grams and not snapshot.is_large:  # they only order the hits: nearly every passage shares some gram
-        evidence["grams"] = method.grams * channel("gram")
-    if method.unl and not query.relation:
-        evidence["graph"] = structure(snapshot, query.text, ranking.graph)
-    if ranking.concepts:
-        ranking.concepts = [each._replace(weight=each.weight * (method.network or 1)) for each in ranking.concepts]
-        evidence["concepts"] = by_concepts(ranking)
-        matched |= evidence["concepts"] > 0
-    return matched
+def _rescored(ranking: Ranking) -> Ranking:
+    if len(pool := ranking.best(POOL)) < 2:
+        return ranking
+    params, scores, signals = ranking.analysis.params, ranking.scores.copy(), dict(ranking.signals)
+    for name, rescorer in _RESCORERS.items():
+        if weight := getattr(params, name):
+            signals[name] = np.zeros(len(scores), np.float32)
+            signals[name][pool] = rescorer(ranking, pool)
+            scores[pool] += weight * signals[name][pool]
+    return ranking._replace(scores=scores, signals=signals)
 
 
-def _embedded(ranking: Ranking, text: str) -> tuple[np.ndarray, np.ndarray]:
-    stems = np.array([stem for terms in ranking.terms.values() for stem in terms.stems], np.uint64)
-    is_known = bool(ranking.snapshot.frequencies("stem", stems).any())
-    return meaning.by_embedding(ranking.snapshot, " ".join(text.split()), is_known)
-
-
-def _compare(ranking: Ranking, embedding: Future[tuple[np.ndarray, np.ndarray]] | None, method: Method) -> np.ndarray:
-    """Add the evidence of the vector spaces. Returns the passages that they make hits."""
-    snapshot, evidence = ranking.snapshot, ranking.evidence
-    alike, embedded = np.zeros(snapshot.size, bool), np.zeros(snapshot.size, bool)
-    if embedding:
-        cosines, embedded = embedding.result()
-        evidence["embedding"] = method.embedding * cosines
-        alike |= cosines >= meaning.LEAST_EMBEDDED
-    if method.lsa and not embedded.all() and (space := meaning.space_of(snapshot)):
-        weights = {each.stems[0]: each.concept.degree / 10 for each in ranking.concepts if len(each.stems) == 1}
-        for terms in ranking.terms.values():
-            weights |= terms.weights("stem")
-        cosines = meaning.by_lsa(snapshot, space.fold_query(weights), ~embedded)
-        evidence["lsa"] = method.lsa * cosines
-        alike |= cosines >= meaning.LEAST_LATENT
-    ranking.alike = alike
-    return alike
-
-
-def _holding(ranking: Ranking, query: Query) -> np.ndarray:
-    snapshot = ranking.snapshot
-    holding = snapshot.live.copy()
-    for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
-        for phrase in query.phrases:
-            if terms := shard.profile.terms(phrase):
-                places = exactly(shard, stem_keys(shard.profile, terms))
-                ranking.phrases.append((shard, places))
-                holds = np.zeros(len(shard), bool)
-                holds[shard.passages_of(places.firsts)] = True
-                holding[part] &= holds
-    return holding & bool(ranking.phrases)
+def _with_rm3(ranking: Ranking) -> Ranking:
+    """It may bring new hits."""
+    if not (weight := ranking.analysis.params.rm3) or len(best := ranking.best(feedback.FB_DOCS)) < 2:
+        return ranking
+    signal = feedback.relevance_model(ranking, best) * ranking.scope.passages
+    return ranking._replace(scores=ranking.scores + weight * signal, signals={**ranking.signals, "rm3": signal})

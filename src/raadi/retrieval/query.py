@@ -1,7 +1,6 @@
 """Parse a query, and analyse it in each language of the archive."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +11,12 @@ from raadi.errors import UsageError
 from raadi.language import GENERAL, Profile, Token, profile
 from raadi.readers.text import tidy
 from raadi.records import RELATIONS, Query
-from raadi.store.postings import GRAM, gram_keys, stem_keys
+from raadi.store.postings import stem_keys
 from raadi.store.snapshot import Snapshot
 
-MOST_CHARACTERS = 10_000
+MOST_CHARACTERS, MOST_PHRASES = 10_000, 30
 _QUOTED = re.compile(r'["“”„«]([^"“”„«»]*)["“”»]')
+_MINUS = re.compile(rf"(?<!\S)-(?P<minus>[^\W\d]\S*(?<![.,;?!])|{_QUOTED.pattern})|{_QUOTED.pattern}")
 
 Weights = dict[int, float]  # by key
 
@@ -24,9 +24,15 @@ Weights = dict[int, float]  # by key
 def parse(text: str, relation: str | None = None, without: Iterable[str] = ()) -> Query:
     if len(text) > MOST_CHARACTERS:
         raise UsageError(f"a query may have at most {MOST_CHARACTERS:,} characters; this has {len(text):,}")
-    text = tidy(text)
-    loose, phrases = _QUOTED.sub(" ", text), tuple(_QUOTED.findall(text))
-    return Query(text, loose, phrases, relation and relation_named(relation), frozenset(map(str.lower, without)))
+    typed = tidy(text)
+    pieces = list(_MINUS.finditer(typed))
+    excluded = tuple(dict.fromkeys(piece["minus"] for piece in pieces if piece["minus"]))
+    text = _MINUS.sub(lambda piece: " " if piece["minus"] else piece[0], typed) if excluded else typed
+    loose, phrases = (_QUOTED.sub(" ", text), tuple(dict.fromkeys(_QUOTED.findall(text)))) if pieces else (text, ())
+    if len(phrases) + len(excluded) > MOST_PHRASES:
+        raise UsageError(f"a query may have at most {MOST_PHRASES} different quotations and words with a minus")
+    without = frozenset(map(str.lower, without))
+    return Query(typed, text, loose, phrases, relation and relation_named(relation), without, excluded)
 
 
 def relation_named(name: str) -> str:
@@ -50,7 +56,7 @@ def language_of(text: str, snapshot: Snapshot) -> Profile:
 def stems_by_language(snapshot: Snapshot, text: str, stop_words: bool = False) -> dict[str, list[int]]:
     return {
         code: stem_keys(terms.profile, terms.all if stop_words else terms.content)
-        for code, terms in analyse(text, snapshot).items()
+        for code, terms in terms_by_language(text, snapshot).items()
     }
 
 
@@ -66,17 +72,15 @@ class Terms:
     def stems(self) -> list[int]:
         return stem_keys(self.profile, self.content)
 
-    def weights(self, field: str) -> Weights:
-        if field == "gram":
-            return dict(Counter(gram_keys(np.frombuffer(self.sound, np.uint8), GRAM).tolist()))
-        return dict(Counter(self.stems))
-
-    @cached_property
-    def sound(self) -> bytes:
-        return b"".join(map(self.profile.phonetic_key, self.all))
+    @property
+    def stem_weights(self) -> Weights:
+        weights: Weights = {}
+        for stem in self.stems:
+            weights[stem] = weights.get(stem, 0) + 1
+        return weights
 
 
-def analyse(text: str, snapshot: Snapshot) -> dict[str, Terms]:
+def terms_by_language(text: str, snapshot: Snapshot) -> dict[str, Terms]:
     tokens = {code: profile(code).tokens(text) for code in snapshot.languages}
     stops = {code: _stop_words(text, own, profile(code)) for code, own in tokens.items()}
     # The query is in the language with most stop words in it. They mean nothing in the others either.

@@ -1,30 +1,35 @@
 """What the pipeline gives: a score for each passage, and the evidence behind it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from raadi.concepts.unl import Graph
-from raadi.retrieval.expansion import Held
-from raadi.retrieval.places import Places
-from raadi.retrieval.query import Terms
-from raadi.store.shard import Shard
+from raadi.retrieval.analysis import Analysis
+from raadi.retrieval.evidence import Occurrences
+from raadi.retrieval.scope import Scope
 from raadi.store.snapshot import Snapshot
 
 
-@dataclass
-class Ranking:
+class Judgement(NamedTuple):
+    """The cross-encoder's, of one passage."""
+
+    logit: float
+    attention: list[float]  # on each of its sentences
+
+
+class Ranking(NamedTuple):
     snapshot: Snapshot
+    analysis: Analysis
+    scope: Scope
     scores: np.ndarray  # for each passage; zero where it is no hit
-    terms: dict[str, Terms] = field(default_factory=dict)
-    graph: Graph = field(default_factory=Graph)
-    concepts: list[Held] = field(default_factory=list)
-    phrases: list[tuple[Shard, Places]] = field(default_factory=list)
-    places: list[tuple[str, Shard, Places]] = field(default_factory=list)  # by sound or meaning, in BM25's units
-    split: dict[str, list[str]] = field(default_factory=dict)  # terms that roots alone stand for, by language
-    evidence: dict[str, np.ndarray] = field(default_factory=dict)  # each channel's part of the scores
-    alike: np.ndarray | None = None  # passages near enough to the query in a vector space to be hits for that alone
+    signals: Mapping[str, np.ndarray] = {}  # by the name of their weight; the weighted sum is the score
+    occurrences: tuple[Occurrences, ...] = ()
+    judgements: Mapping[int, Judgement] = {}
+
+    def best(self, count: int) -> np.ndarray:
+        return np.fromiter(islice(self.passages(count), count), int)
 
     def passages(self, expected: int) -> Iterator[int]:
         """Best first. Only about as many as expected are sorted, until more are asked for."""

@@ -1,17 +1,27 @@
 """More like this passage."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from raadi.errors import NotFoundError
-from raadi.retrieval.meaning import LEAST_LATENT, like
+from raadi.records import Hit
+from raadi.retrieval.analysis import Analysis
+from raadi.retrieval.dense import LEAST_LATENT, like
+from raadi.retrieval.params import SearchParams
+from raadi.retrieval.query import parse
 from raadi.retrieval.ranking import Ranking
+from raadi.retrieval.scope import Scope
+from raadi.retrieval.selection import select
 from raadi.store.snapshot import Snapshot
 
 
-def similar(snapshot: Snapshot, passage: int, allowed: np.ndarray) -> Ranking:
+def similar(snapshot: Snapshot, passage: int, scope: Scope, k: int) -> list[Hit]:
     scores = like(snapshot, passage)
     scores[passage] = 0
-    return Ranking(snapshot, scores * ((scores >= LEAST_LATENT) & allowed))
+    analysis = Analysis(parse(""), SearchParams(), "", {})
+    ranking = Ranking(snapshot, analysis, scope, scores * ((scores >= LEAST_LATENT) & scope.passages))
+    return [replace(hit, confidence=min(round(hit.score, 3), 1)) for hit in select(ranking, k, weak=True)[0]]
 
 
 def passage_named(snapshot: Snapshot, name: str) -> int:

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from raadi.concepts.unl import Graph, UniversalWord
-from raadi.retrieval.bm25 import bm25
+from raadi.concepts.unl import UniversalWord
+from raadi.retrieval.analysis import Analysis
+from raadi.retrieval.bm25 import by_stems
+from raadi.retrieval.evidence import Evidence
 from raadi.retrieval.expansion import Seed, held, holders, linked
-from raadi.retrieval.places import Places, exactly
-from raadi.retrieval.query import stems_by_language
+from raadi.retrieval.hierarchy import so_related
+from raadi.retrieval.query import MOST_PHRASES, stems_by_language
+from raadi.retrieval.scope import Scope
+from raadi.retrieval.spans import Spans, exactly
 from raadi.store.snapshot import Snapshot
 
 _ENTRY = 0.1  # added to the weight of the entry concept
@@ -15,16 +19,17 @@ _BOUND, _REACH = 0.5, 12  # likewise for a place or time right beside its concep
 _MOST_ARCS, _MOST_PASSAGES = 8, 500  # that are looked at
 
 
-def structure(snapshot: Snapshot, text: str, graph: Graph) -> np.ndarray:
+def graph(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     """What to add to each passage's BM25 score."""
+    text, graph = analysis.query.text, analysis.graph
     wanted = {word for word in graph.words if not any(begin <= word.begin < end for begin, end in graph.dropped)}
     scores = np.zeros(snapshot.size, np.float32)
     if len(wanted) < 2:
-        return scores
+        return Evidence(scores)
 
     def score(word: UniversalWord) -> np.ndarray:
         stems = stems_by_language(snapshot, text[word.begin : word.end])
-        return bm25(snapshot, "stem", {language: dict.fromkeys(own, 1.0) for language, own in stems.items()})
+        return by_stems(snapshot, {language: dict.fromkeys(own, 1.0) for language, own in stems.items()}, scope)
 
     for word in wanted:
         if "entry" in word.attributes and graph.arcs:
@@ -41,24 +46,30 @@ def structure(snapshot: Snapshot, text: str, graph: Graph) -> np.ndarray:
             both = np.sort(both[np.argsort(-lesser[both])[:_MOST_PASSAGES]])
             words = (text[word.begin : word.end] for word in (head, dependent))
             scores[both] += _BOUND * lesser[both] * _nearness(snapshot, both, *words)
-    return scores
+    return Evidence(scores)
 
 
-def excluded(snapshot: Snapshot, text: str, graph: Graph) -> np.ndarray:
-    """Passages that hold what the query rules out, by its own name, another, or that of a part or kind of it."""
-    ruled_out = np.zeros(snapshot.size, bool)
-    for words in graph.excluded:
+def excluded(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> np.ndarray:
+    """Passages that hold a word with a minus; or what "but not" rules out, by any name, or a part or kind of it."""
+    text, ruled_out = analysis.query.text, np.zeros(snapshot.size, bool)
+    for words in analysis.graph.excluded[:MOST_PHRASES] if analysis.params.graph else ():
         seed = Seed(text[words[0].begin : words[-1].end], words[0].sense if len(words) == 1 else None)
-        for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
-            places = exactly(shard, stems_by_language(snapshot, seed.text, stop_words=True)[shard.language])
-            ruled_out[part][shard.passages_of(places.firsts)] = True
-        implied = [
-            concept
-            for concept in linked(snapshot, seed)
-            if concept.source != "archive" and (concept.relation == "S" or concept.is_synonym)
-        ]
-        ruled_out |= holders(snapshot, held(snapshot, seed, implied, set(), len(implied)))[0] > 0
+        implied = [c for c in linked(snapshot, seed) if c.is_synonym] + so_related(snapshot, seed, "S")
+        implied = [concept for concept in implied if concept.source != "archive"]
+        ruled_out |= holders(snapshot, held(snapshot, seed, implied, set(), len(implied)), scope)[0] > 0
+        ruled_out |= _holding(snapshot, seed.text, scope)
+    ruled_out &= ~_holding(snapshot, text, scope)  # where the query is said word for word, it was no instruction
+    for phrase in analysis.query.excluded:
+        ruled_out |= _holding(snapshot, phrase, scope)
     return ruled_out
+
+
+def _holding(snapshot: Snapshot, phrase: str, scope: Scope) -> np.ndarray:
+    holding, stems = np.zeros(snapshot.size, bool), stems_by_language(snapshot, phrase, stop_words=True)
+    for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
+        firsts = exactly(shard, stems.get(shard.language, ())).firsts
+        holding[part][shard.passages_of(firsts[scope.owns(shard, firsts)])] = True
+    return holding
 
 
 def _nearness(snapshot: Snapshot, passages: np.ndarray, first: str, second: str) -> np.ndarray:
@@ -73,8 +84,8 @@ def _nearness(snapshot: Snapshot, passages: np.ndarray, first: str, second: str)
     return nearness
 
 
-def _gaps(heads: Places, bound: Places) -> np.ndarray:
+def _gaps(heads: Spans, bound: Spans) -> np.ndarray:
     """From each head to the nearest bound word. One before it counts double: it may belong to the clause before."""
-    places = np.concatenate([[-(1 << 30)], bound.firsts, [1 << 30]])
-    after = places.searchsorted(heads.firsts)
-    return np.minimum(places[after] - heads.lasts, 2 * (heads.firsts - places[after - 1]))
+    spans = np.concatenate([[-(1 << 30)], bound.firsts, [1 << 30]])
+    after = spans.searchsorted(heads.firsts)
+    return np.minimum(spans[after] - heads.lasts, 2 * (heads.firsts - spans[after - 1]))

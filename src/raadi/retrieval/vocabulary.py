@@ -7,7 +7,7 @@ import numpy as np
 
 from raadi.language import GENERAL, Profile, profile
 from raadi.records import Transcript, Word
-from raadi.retrieval.sound import sounds_like
+from raadi.retrieval.phonetic_scoring import sounds_like
 from raadi.store.postings import stem_keys
 from raadi.store.snapshot import Snapshot
 
@@ -48,7 +48,7 @@ def _respelled(snapshot: Snapshot, language: Profile, text: str) -> str:
     best, spelling = 0.0, text
     for shard in snapshot.shards:
         if shard.language == language.code:
-            places = sounds_like(snapshot, shard, [token.term for token in tokens], _SAME_SOUND)
+            places = sounds_like(shard, [token.term for token in tokens], _SAME_SOUND)
             places = places.where(places.firsts == places.lasts)
             if len(places.firsts) and places.scores[0] > best:
                 (written,) = shard.written(places.firsts[:1])

@@ -10,8 +10,12 @@ from raadi.diarization.voiceprints import confidences, voiceprints
 from raadi.errors import NotFoundError, UnreadableError
 from raadi.labels import is_anonymous
 from raadi.records import Hit, OnProgress
+from raadi.retrieval.answers import answers
 from raadi.retrieval.hits import hit_at
+from raadi.retrieval.scope import Scope
+from raadi.store.arrays import ranges
 from raadi.store.catalogue import Catalogue
+from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 from raadi.store.speakers import Voice
 
@@ -52,37 +56,64 @@ def heard(catalogue: Catalogue, sought: str | Path, on_progress: OnProgress) -> 
     return sorted(found, key=lambda place: (-place[2], place[0]))
 
 
-def spoken_by(snapshot: Snapshot, catalogue: Catalogue, places: Heard) -> list[np.ndarray]:
-    """The passages of each."""
-    order = np.argsort(snapshot.documents, kind="stable") if snapshot.size else np.zeros(0, int)
-    numbers, passages = snapshot.documents[order] if snapshot.size else order, []
+def spoken_by(snapshot: Snapshot, catalogue: Catalogue, places: Heard, scope: Scope) -> Scope:
+    """The turns of these voices."""
+    turns = {shard: np.zeros(len(shard.speakers), bool) for shard in snapshot.shards}
+    for by_shard in _turns(snapshot, catalogue, places):
+        for shard, _, own in by_shard:
+            turns[shard][own] = True
+    return scope.said_in(turns)
+
+
+def tapes(snapshot: Snapshot, catalogue: Catalogue, places: Heard, scope: Scope | None) -> Iterator[Hit]:
+    """A hit for each place: the speaker's longest turn. With no filter, tapes with no words are listed too."""
+    for (path, voice, confidence), by_shard in zip(places, _turns(snapshot, catalogue, places), strict=True):
+        turns = [
+            (int(shard.turn_bounds[turn + 1] - shard.turn_bounds[turn]), passage, turn)
+            for shard, passages, own in by_shard
+            for passage, turn in zip(passages.tolist(), own.tolist(), strict=True)
+            if not scope or scope.passages[passage]
+        ]
+        if turns:
+            _, passage, turn = max(turns)
+            shard, own = snapshot.locate(passage)
+            own_turn = Scope(snapshot.live, {shard: np.arange(len(shard.speakers)) == turn})
+            hit = hit_at(shard, own, [], confidence, answers(shard, own, [], own_turn)[0])
+            yield replace(hit, by=("voice",), confidence=round(confidence, 3))
+        elif not scope:
+            at, score = voice.start, round(confidence, 3)
+            yield Hit(
+                path,
+                path,
+                at,
+                at,
+                at,
+                None,
+                "",
+                score,
+                (),
+                ("voice",),
+                speaker=voice.name,
+                confidence=score,
+                play_at=at,
+            )
+
+
+def _turns(
+    snapshot: Snapshot, catalogue: Catalogue, places: Heard
+) -> Iterator[list[tuple[Shard, np.ndarray, np.ndarray]]]:
+    """For each place and each shard that has it: the passage of each of the speaker's turns, and the turn."""
+    numbers = snapshot.documents if snapshot.size else np.zeros(0, int)
+    rising = numbers[order := np.argsort(numbers, kind="stable")]
     for path, voice, _ in places:
-        documents = catalogue.documents.numbers_of([path])
-        bounds = zip(numbers.searchsorted(documents), numbers.searchsorted(documents, "right"), strict=True)
-        own = [passage for first, end in bounds for passage in order[first:end].tolist() if snapshot.live[passage]]
-        passages.append(np.array([p for p in own if _speaker(snapshot, p) == voice.name], int))
-    return passages
-
-
-def tapes(snapshot: Snapshot, catalogue: Catalogue, places: Heard, allowed: np.ndarray | None) -> Iterator[Hit]:
-    """A hit for each place: the speaker's longest passage. With no filter, tapes with no words are listed too."""
-
-    def length(passage: int) -> int:
-        shard, own = snapshot.locate(passage)
-        return int(shard.token_bounds[own + 1] - shard.token_bounds[own])
-
-    for (path, voice, confidence), passages in zip(places, spoken_by(snapshot, catalogue, places), strict=True):
-        passages = passages if allowed is None else passages[allowed[passages]]
-        if len(passages):
-            yield replace(hit_at(*snapshot.locate(max(passages.tolist(), key=length)), [], confidence), by=("voice",))
-        elif allowed is None:
-            at = voice.start
-            yield Hit(path, path, at, at, at, None, "", round(confidence, 4), by=("voice",), speaker=voice.name)
-
-
-def _speaker(snapshot: Snapshot, passage: int) -> str:
-    shard, own = snapshot.locate(passage)
-    return shard.labels[shard.speakers[own]]
+        documents, by_shard = catalogue.documents.numbers_of([path]), []
+        passages = order[ranges(rising.searchsorted(documents), rising.searchsorted(documents, "right"))]
+        for shard, at, own in snapshot.by_shard(passages := passages[snapshot.live[passages]]):
+            firsts, ends = shard.passage_turns[own], shard.passage_turns[own + 1]
+            turns = ranges(firsts, ends)
+            is_own = np.array([shard.labels[label] == voice.name for label in shard.speakers[turns].tolist()])
+            by_shard.append((shard, passages[at].repeat(ends - firsts)[is_own], turns[is_own]))
+        yield by_shard
 
 
 def _compared(voices: Sequence[Voice], others: Sequence[Voice]) -> Iterator[np.ndarray]:

@@ -59,8 +59,8 @@ def _load(folder: Path, workers: int, identity: str) -> Recogniser:
         "tdt": Transducer,
         "ctranslate2": Whisper,
     }
-    if (folder / "embedder.onnx").is_file():
-        raise UsageError(f"{folder.name} tells speakers apart; it does not recognise words")
+    if any((folder / name).is_file() for name in ("embedder.onnx", "reranker.onnx")):
+        raise UsageError(f"{folder.name} does not recognise speech")
     if (architecture := models.architecture(folder)) not in kinds:
         raise RaadiError(f"the model in {folder} is of a kind that this raadi cannot run: {architecture}")
     return kinds[architecture](folder, workers, max(1, cores() // workers))

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from raadi.language import GENERAL, identify
-from raadi.language.identification import contradiction
+from raadi.language import GENERAL
+from raadi.language.identification import by_stop_words, contradiction
 from raadi.records import Word
 from raadi.speech.vad import FRAME_SECONDS
 from raadi.speech.windows import Window
@@ -35,7 +35,7 @@ def written_language(words: Sequence[Word]) -> str | None:
 
 def likely_language(words: Sequence[Word]) -> str:
     """On less evidence than `written_language` needs."""
-    return identify(["".join(word.text for word in words)])[0]
+    return by_stop_words("".join(word.text for word in words))
 
 
 def mended(decode: Callable[[Window], list[Word]], drafts: Heard) -> Heard:

@@ -91,16 +91,17 @@ class Documents:
         return [number for path in paths for number in self._database.column(sql, self._database.key(path))]
 
     def read(self, numbers: Iterable[int]) -> Iterator[Document]:
-        sql = "SELECT coalesce(position, number), name, path, cuts, continues, block, layer, documents.tier, segments "
+        sql = "SELECT coalesce(position, number), name, path, cuts, continues, by_machine, block, layer, "
+        sql += "documents.tier, segments"
         for number in numbers:
             with self._database.transaction("DEFERRED"):
                 rows = self._database.rows(f"{sql} FROM {_JOINED} WHERE number = ?", number)
                 if not rows:
                     continue
-                position, name, key, cuts, continues, *block = rows[0]
+                position, name, key, cuts, continues, by_machine, *block = rows[0]
                 segments = tuple(located.segment for located in self._overlaid(key, *block))
             path, times = self._database.path(key), tuple(json.loads(cuts or "[]"))
-            yield Document(number, position, name, path, segments, times, bool(continues))
+            yield Document(number, position, name, path, segments, times, bool(continues), bool(by_machine))
 
     # For users
 

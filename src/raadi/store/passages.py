@@ -2,18 +2,26 @@
 
 import math
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from raadi.language import GENERAL
-from raadi.records import Passage, Segment, Word
+from raadi.records import Passage, Segment, Turns, Word
 
 _SPOKEN, _WRITTEN = 560, 1600  # characters at most, on average: half a minute of speech, 250 words of text
 _BLOCK = 2000  # characters after which a block ends with the next sentence: about two minutes
+_LOOK_AHEAD = 200  # characters, for the end of a question
 _SILENCE = 10.0  # seconds that no passage spans
 _SENTENCE_END = re.compile(r"[.?!؟।።。？！][\"”’)]*$")
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.?!؟।።][\"”’)]* |[。？！]", r"[,;:] |[，、]", " ")]
+# In talk, a question stays with its reply: the best cut is before a question, and none comes right after one.
+_STATEMENT_END = r"(?:[.!।።][\"”’)]* |[。！])"
+_SPOKEN_BREAKS = [
+    re.compile(_STATEMENT_END + r"(?=[^.!।።。！?؟？]{8,200}[?؟？])"),
+    re.compile(_STATEMENT_END),
+    *_BREAKS,
+]
 
 
 def blocks_of(segments: Sequence[Segment]) -> Iterator[tuple[list[Segment], list[float]]]:
@@ -42,13 +50,36 @@ def passages(segments: Sequence[Segment], cuts: Sequence[float] = ()) -> Iterato
         first = stretch[0]
         language = first.language or GENERAL
         if first.start is None:
-            text = "\n".join(segment.text for segment in stretch)
-            for begin, end in pairwise(_cuts(text, _WRITTEN)):
-                yield Passage(text[begin:end].strip(), language, first.page, (), first.speaker, first.tier)
+            text, turns = "\n".join(s.text for s in stretch), _turns((s.speaker, len(s.text) + 1) for s in stretch)
+            is_talk = len(turns) > 1
+            for begin, end in pairwise(_cuts(text, _SPOKEN if is_talk else _WRITTEN, _BREAKS)):
+                yield Passage(*_part(text, turns, begin, end), language, first.page, (), first.tier)
             continue
-        for run in _split([word for segment in stretch for word in segment.timed_words], cuts):
-            words = (run[0]._replace(text=run[0].text.lstrip()), *run[1:])
-            yield Passage("".join(word.text for word in words), language, None, words, first.speaker, first.tier)
+        timed = [segment.timed_words for segment in stretch]
+        words, begin = [word for own in timed for word in own], 0
+        text = "".join(word.text for word in words)
+        turns = _turns((s.speaker, sum(len(word.text) for word in own)) for s, own in zip(stretch, timed, strict=True))
+        for run in _split(words, cuts):
+            part = _part(text, turns, begin, begin := begin + sum(len(word.text) for word in run))
+            own = (run[0]._replace(text=run[0].text.lstrip()), *run[1:])
+            yield Passage(*part, language, None, own, first.tier)
+
+
+def _turns(runs: Iterable[tuple[str | None, int]]) -> Turns:
+    """From each segment's speaker and number of characters."""
+    turns, offset = list[tuple[int, str | None]](), 0
+    for speaker, characters in runs:
+        if characters and (not turns or turns[-1][1] != speaker):
+            turns.append((offset, speaker))
+        offset += characters
+    return tuple(turns or [(0, None)])
+
+
+def _part(text: str, turns: Turns, begin: int, end: int) -> tuple[str, Turns]:
+    begin, end = end - len(text[begin:end].lstrip()), begin + len(text[begin:end].rstrip())
+    first, last = (bisect_right(turns, offset, key=lambda turn: turn[0]) for offset in (begin, end - 1))
+    later = ((offset + text[offset].isspace() - begin, speaker) for offset, speaker in turns[first:last])
+    return text[begin:end], ((0, turns[first - 1][1]), *later)
 
 
 def _split(words: Sequence[Word], cuts: Sequence[float]) -> Iterator[Sequence[Word]]:
@@ -71,12 +102,15 @@ def _even_cuts(words: Sequence[Word]) -> list[int]:
     """The first word of each passage."""
     offsets = list(accumulate((len(word.text) for word in words), initial=0))
     # A word owns the space before it, so a cut after a space belongs before that space.
-    cuts = {bisect_left(offsets, cut - 1) for cut in _cuts("".join(word.text for word in words), _SPOKEN)[:-1]}
+    cuts = {
+        bisect_left(offsets, cut - 1)
+        for cut in _cuts("".join(word.text for word in words), _SPOKEN, _SPOKEN_BREAKS)[:-1]
+    }
     return sorted(cuts - {len(words)})
 
 
 def _stretches(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
-    """Runs of one speaker, language and page, with no long silence."""
+    """Runs of one language and page, with no long silence."""
     stretch: list[Segment] = []
     for segment in segments:
         if stretch:
@@ -91,16 +125,17 @@ def _stretches(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
 
 
 def _context(segment: Segment) -> tuple[object, ...]:
-    return segment.page, segment.language, segment.speaker
+    return segment.page, segment.language
 
 
-def _cuts(text: str, size: int) -> list[int]:
+def _cuts(text: str, size: int, patterns: Sequence[re.Pattern[str]]) -> list[int]:
     cuts = [0]
     while (left := len(text) - cuts[-1]) > size:
         even = left // math.ceil(left / size)
         aim, slack = cuts[-1] + even, even // 3
-        for pattern in _BREAKS:
-            if breaks := [match.end() for match in pattern.finditer(text, aim - slack, aim + slack)]:
+        for pattern in patterns:
+            matches = pattern.finditer(text, aim - slack, aim + slack + _LOOK_AHEAD)
+            if breaks := [match.end() for match in matches if match.end() <= aim + slack]:
                 aim = min(breaks, key=lambda cut: abs(cut - aim))
                 break
         cuts.append(aim)

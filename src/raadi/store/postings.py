@@ -12,8 +12,7 @@ import numpy as np
 
 from raadi.language import Profile
 
-GRAM = 4  # sounds in a gram that ranks passages
-SEED = 3  # sounds in a gram that finds places: a shorter one survives more mishearing
+SEED = 3  # sounds in a gram that finds places: a short one survives more mishearing
 
 
 @lru_cache(1 << 16)

@@ -10,11 +10,12 @@ import numpy as np
 
 from raadi.language import Profile, profile
 from raadi.language.profile import STOP
-from raadi.records import Document, Passage
+from raadi.records import Document, Passage, Turns
 from raadi.store.arrays import Arrays, Strings, bounds, ranges
 from raadi.store.home import Home
-from raadi.store.postings import GRAM, SEED, Postings, gram_keys, root_keys, stem_key
+from raadi.store.postings import SEED, Postings, gram_keys, root_keys, stem_key
 
+_BARE_WORDS = 15
 _SECTION = 8  # passages of text: a long newspaper article
 
 
@@ -25,15 +26,21 @@ class Shard:
         self.name, self.language, self._home = name, language, home
         # For each document
         self.numbers, self.positions = arrays["numbers"], arrays["positions"]
+        self.continues = arrays["continues"].view(bool)  # from the block in the position before
         self._runs = arrays["runs"]  # the same for blocks that follow one another in a layer
         self._names, self._paths = Strings(arrays, "names"), Strings(arrays, "paths")
         # For each passage
         self.texts = Strings(arrays, "texts")
         self.documents, self.pages, self.intervals = arrays["documents"], arrays["pages"], arrays["intervals"]
-        self.labels, self.speakers, self.tiers = Strings(arrays, "labels"), arrays["speakers"], arrays["tiers"]
+        self.labels, self.tiers = Strings(arrays, "labels"), arrays["tiers"]
+        self.is_heard = arrays["is_heard"].view(bool)  # by a recogniser, and not typed
         self.lengths = arrays["lengths"]  # in tokens that are not stop words
         self.token_bounds = arrays["token_bounds"]
         self.live = ~np.isin(self.numbers, dead)[self.documents] if len(dead) else None
+        self.passage_turns = arrays["passage_turns"]  # its first; each passage begins with a turn
+        # For each turn
+        self.speakers, self.turn_bounds = arrays["speakers"], arrays["turn_bounds"]  # its label; its first token
+        self._turn_offsets = arrays["turn_offsets"]
         # For each token
         self.terms = arrays["terms"]  # its place in the vocabulary
         self.spans, self.times, self.confidences = arrays["spans"], arrays["times"], arrays["confidences"]
@@ -44,7 +51,7 @@ class Shard:
         # For each stem, and for each sound of the tokens' phonetic keys
         self.commonest, self.is_stop = arrays["commonest"], arrays["is_stop"].view(bool)
         self.sounds = arrays["sounds"]
-        self.postings = {field: Postings(arrays, field) for field in ("stem", "root", "gram", "seed")}
+        self.postings = {field: Postings(arrays, field) for field in ("stem", "root", "seed")}
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -81,6 +88,13 @@ class Shard:
     def passages_of(self, tokens: np.ndarray) -> np.ndarray:
         return self.token_bounds.searchsorted(tokens.astype(np.int32), "right") - 1
 
+    def turns_of(self, tokens: np.ndarray) -> np.ndarray:
+        return self.turn_bounds.searchsorted(tokens.astype(np.int32), "right") - 1
+
+    def turns(self, passage: int) -> Turns:
+        own = range(*self.passage_turns.data[passage : passage + 2])
+        return tuple((self._turn_offsets.data[turn], self.labels[self.speakers.data[turn]] or None) for turn in own)
+
     def words(self, first: int, last: int) -> list[str]:
         return [self.vocabulary[term] for term in self.terms.data[first : last + 1]]
 
@@ -106,13 +120,20 @@ class Shard:
         return whole if self.live is None else whole & self.live[begins] & self.live[ends]
 
 
+def _seems_heard(passage: Passage) -> bool:
+    """Another program's recogniser leaves its confidences, or a long run of words with no capitals or punctuation."""
+    is_bare = len(passage.words) >= _BARE_WORDS and passage.text.islower() and not set(passage.text) & set(".,?")
+    return is_bare or any(word.probability < 1 for word in passage.words)
+
+
 class ShardBuilder:
     def __init__(self, language: str, home: Home) -> None:
         self._profile, self._home = profile(language), home
         self._documents: list[tuple[int, int, bool, str, str]] = []  # number, position, continues, name, path
         self._passages: list[tuple[int, int, float, float, int]] = []  # document, page, start, end, tokens
         self._labels: dict[str, int] = {"": 0}  # names of speakers and tiers
-        self._speakers, self._tiers = array("i"), array("i")
+        self._tiers, self._is_heard, self._passage_turns = array("i"), array("B"), array("i", [0])
+        self._speakers, self._turn_bounds, self._turn_offsets = array("i"), array("i"), array("H")
         self._texts: list[str] = []
         self._vocabulary: dict[str, int] = {}
         self._terms, self._begins, self._ends = array("I"), array("H"), array("H")
@@ -129,6 +150,11 @@ class ShardBuilder:
             path = self._home.portable(document.path)
             self._documents.append((document.number, document.position, document.continues, document.name or "", path))
         terms, begins, ends = zip(*tokens, strict=True)
+        for offset, speaker in passage.turns:
+            self._speakers.append(self._labels.setdefault(speaker or "", len(self._labels)))
+            self._turn_bounds.append(len(self._terms) + bisect_left(begins, offset))
+            self._turn_offsets.append(offset)
+        self._passage_turns.append(len(self._speakers))
         vocabulary = self._vocabulary
         self._terms.extend([vocabulary.setdefault(term, len(vocabulary)) for term in terms])
         self._begins.extend(begins)
@@ -143,7 +169,7 @@ class ShardBuilder:
             self._times.extend(array("f", [math.nan]) * len(tokens))
             self._confidences.frombytes(b"\xff" * len(tokens))
         self._texts.append(passage.text)
-        self._speakers.append(self._labels.setdefault(passage.speaker or "", len(self._labels)))
+        self._is_heard.append(document.by_machine or _seems_heard(passage))
         self._tiers.append(self._labels.setdefault(passage.tier or "", len(self._labels)))
         self._passages.append((len(self._documents) - 1, passage.page or 0, start, end, len(tokens)))
 
@@ -161,7 +187,12 @@ class ShardBuilder:
             **Strings.pack("paths", paths),
             **Strings.pack("texts", self._texts),
             **Strings.pack("labels", self._labels),
+            "continues": np.array(continues, np.uint8),
+            "is_heard": np.array(self._is_heard),
+            "passage_turns": np.array(self._passage_turns),
             "speakers": np.array(self._speakers),
+            "turn_bounds": np.array([*self._turn_bounds, len(terms)], np.int32),
+            "turn_offsets": np.array(self._turn_offsets),
             "tiers": np.array(self._tiers),
             "documents": documents.astype(np.int32),
             "pages": pages.astype(np.int32),
@@ -172,7 +203,7 @@ class ShardBuilder:
             "confidences": np.array(self._confidences),
             **self._by_word(terms, passages),
             **self._by_root(terms, passages),
-            **self._by_phonetic_key(terms, passages),
+            **self._by_phonetic_key(terms),
         }
 
     def _by_word(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
@@ -202,16 +233,13 @@ class ShardBuilder:
         keys = np.frombuffer(b"".join(map(by_term.__getitem__, self._terms)), np.uint32)
         return Postings.pack("root", keys, np.repeat(passages, counts), np.repeat(self._confidences, counts))
 
-    def _by_phonetic_key(self, terms: np.ndarray, passages: np.ndarray) -> dict[str, np.ndarray]:
+    def _by_phonetic_key(self, terms: np.ndarray) -> dict[str, np.ndarray]:
         phonetic_keys = [self._profile.phonetic_key(term) for term in self._vocabulary]
         lengths = np.array(list(map(len, phonetic_keys)))[terms]
         sounds = np.frombuffer(b"".join(map(phonetic_keys.__getitem__, self._terms)), np.uint8)
-        owners = np.repeat(passages, lengths)
-        grams, seeds = gram_keys(sounds, GRAM), gram_keys(sounds, SEED)
-        inside = owners[: len(grams)] == owners[GRAM - 1 :]
+        seeds = gram_keys(sounds, SEED)
         return {
             "sounds": sounds,
             "sound_bounds": bounds(lengths),
-            **Postings.pack("gram", grams[inside], owners[: len(grams)][inside]),
             **Postings.pack("seed", seeds, np.arange(len(seeds), dtype=np.uint32), counted=False),
         }

@@ -2,15 +2,13 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from raadi.store.arrays import Arrays, bounds
 from raadi.store.shard import Shard
-
-_LARGE = 250_000  # passages, some 2,000 hours: beyond this, search leaves out its faintest evidence
 
 
 class Snapshot:
@@ -25,9 +23,9 @@ class Snapshot:
             sizes[shard.language] += len(shard.live_lengths)
         self.languages = dict(sorted((+sizes).items(), key=lambda item: (-item[1], item[0])))
         self.passages = sizes.total()
+        self.is_all_live = self.passages == self.size
         self.impacts: dict[tuple[str, int, bool], tuple[np.ndarray, np.ndarray, float]] = {}  # BM25's own memory
         self.impacts_size = 0
-        self.is_large = self.passages > _LARGE
 
     def in_language(self, language: str) -> list[tuple[Shard, slice]]:
         return [pair for pair in zip(self.shards, self.parts, strict=True) if pair[0].language == language]
@@ -46,9 +44,30 @@ class Snapshot:
 
     @cached_property
     def speakers(self) -> list[str]:
-        pairs = zip(self.shards, self.parts, strict=True)
-        labels = (shard.labels[n] for shard, part in pairs for n in np.unique(shard.speakers[self.live[part]]).tolist())
-        return sorted(set(labels) - {""})
+        labels = set[str]()
+        for shard, part in zip(self.shards, self.parts, strict=True):
+            numbers = shard.speakers[self.live[part].repeat(np.diff(shard.passage_turns))]
+            labels.update(shard.labels[number] for number in np.unique(numbers).tolist())
+        return sorted(labels - {""})
+
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        """The passage before each one on its tape, and the one after, as two rows. Where there is none, itself."""
+        order = np.flatnonzero(self.live)
+        order = order[self.positions[order].argsort(kind="stable")]
+        continues = np.concatenate([shard.continues[shard.documents] for shard in self.shards])
+        steps = np.diff(self.positions[order])
+        is_timed = np.concatenate([~np.isnan(shard.intervals[:, 0]) for shard in self.shards])
+        is_next = ((steps == 0) | ((steps == 1) & continues[order[1:]])) & is_timed[order[1:]]
+        neighbours, earlier, later = np.tile(np.arange(self.size), (2, 1)), order[:-1][is_next], order[1:][is_next]
+        neighbours[0, later], neighbours[1, earlier] = earlier, later
+        return neighbours
+
+    def by_shard(self, passages: np.ndarray) -> Iterator[tuple[Shard, np.ndarray, np.ndarray]]:
+        """Each shard that has some of these: their places among them, and their numbers in the shard."""
+        for shard, part in zip(self.shards, self.parts, strict=True):
+            if len(places := np.flatnonzero((part.start <= passages) & (passages < part.stop))):
+                yield shard, places, passages[places] - part.start
 
     @cached_property
     def relative_lengths(self) -> np.ndarray:

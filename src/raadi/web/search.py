@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from raadi.archive import Archive
 from raadi.exports.hits import as_csv
-from raadi.records import Hit
+from raadi.records import Hit, Hits
 from raadi.retrieval.filters import Filters, where_from
-from raadi.retrieval.methods import DEFAULT_METHOD, METHODS
+from raadi.retrieval.params import DEFAULT_METHOD, METHODS
 from raadi.searcher import Options
 from raadi.web.shapes import Found, HitShape, Opened, hits_json, reply
 
@@ -35,13 +35,16 @@ class Scope(BaseModel):
         if self.format == "csv":  # Excel needs the byte-order mark to read UTF-8
             saved = {"content-disposition": 'attachment; filename="hits.csv"'}
             return Response(as_csv(hits).encode("utf-8-sig", "replace"), 200, saved, "text/csv")
-        return reply({"query": query, "hits": hits_json(archive, hits)})
+        left_out = {"weaker": hits.weaker, "absent": hits.absent} if isinstance(hits, Hits) else {}
+        return reply({"query": query, "hits": hits_json(archive, hits), **left_out})
 
 
 class SearchParams(Scope):
     method: str = Field(DEFAULT_METHOD, description=", ".join(METHODS))
     relation: str = Field("", description="Look for related, opposite, broader or narrower concepts instead.")
     without: list[str] = Field([], description="Concepts not to add.", max_length=200)
+    weak: bool = Field(False, description="Also give hits that are unlikely to be relevant.")
+    rerank: bool = True
 
     @property
     def options(self) -> Options:
@@ -50,6 +53,7 @@ class SearchParams(Scope):
             "method": self.method or DEFAULT_METHOD,
             "relation": self.relation or None,
             "without": self.without,
+            "rerank": self.rerank,
         }
 
 
@@ -68,7 +72,7 @@ class Passage(Scope):
 @router.get("/search", response_model=Found)
 def search(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """The best passages for a typed question."""
-    return params.answer(archive, params.q, archive.search(params.q, k=params.k, **params.options))
+    return params.answer(archive, params.q, archive.search(params.q, k=params.k, weak=params.weak, **params.options))
 
 
 @router.post("/search", response_model=Found)
@@ -88,13 +92,13 @@ def search_by_voice(
     finally:
         _waiting.release()
     params.method = method or params.method
-    return params.answer(archive, heard, archive.search(heard, k=count or params.k, **params.options))
+    return params.answer(archive, heard, archive.search(heard, k=count or params.k, weak=params.weak, **params.options))
 
 
 @router.get("/explain")
 def explain(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """A search with its UNL graph, the concepts added, and the evidence for each hit."""
-    found = archive.explain(params.q, k=params.k, **params.options)
+    found = archive.explain(params.q, k=params.k, weak=params.weak, **params.options)
     hits = [hit | reason for hit, reason in zip(hits_json(archive, found.hits), found.reasons, strict=True)]
     return reply(found.as_json() | {"hits": hits})
 

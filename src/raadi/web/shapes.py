@@ -52,8 +52,14 @@ class HitShape(BaseModel):
     speaker: str | None
     tier: str | None
     metadata: dict[str, str]
+    confidence: float = Field(description="From 0 to 1: the chance that it is relevant.")
+    answer: tuple[int, int] = Field(description="The sentence that answers best, as a range of the text.")
+    play_at: float | None = Field(description="Seconds: the start of that sentence.")
+    turns: list[tuple[int, str | None]] = Field(description="Where each speaker begins, if the text has several.")
 
 
 class Found(BaseModel):
     query: str = Field(description="As it was typed or heard.")
     hits: list[HitShape]
+    weaker: int = Field(0, description="How many more hits `weak` would give.")
+    absent: list[str] = Field([], description="The query's words that occur nowhere.")

@@ -80,6 +80,10 @@ class WordNet(Network):
 
         return max(enumerate(senses), key=fit)[1]
 
+    def depth(self, concept: int) -> int:
+        """Its distance from the top of its hierarchy."""
+        return 0 if self.parents[concept] < 0 else 1 + self.depth(self.parents[concept])
+
     def is_usual(self, concept: int, label: str) -> bool:
         """Whether a word means this concept at least a quarter as often as it means any other."""
         entries = self.entries(key_of(label))

@@ -37,18 +37,19 @@ export function select(label, options, value, onchange) {
 }
 
 // The server counts code points, and JavaScript's strings do not.
-export function marked(text, marks, width = Infinity) {
-  const letters = [...text];
-  const near = ([begin]) => marks.filter(([other]) => other >= begin && other - begin < width * 0.7).length;
-  const densest = marks.reduce((best, mark) => (near(mark) > near(best) ? mark : best), marks[0] ?? [0]);
-  let low = Math.max(0, Math.min(densest[0] - (width >> 2), letters.length - width));
+export function marked(text, marks, width = Infinity, focus = 0, turns = []) {
+  const letters = [...text], ends = new Map(marks);
+  let low = Math.max(0, Math.min(focus - Math.floor(width / 3), letters.length - width));
   let high = low + width;
   for (let n = 0; n < 20 && low > 0 && letters[low - 1] !== " "; n++) low--;
   for (let n = 0; n < 20 && high < letters.length && letters[high] !== " "; n++) high++;
+  const names = new Map(turns.filter(([begin]) => begin < high).map(([begin, name]) => [Math.max(begin, low), name]));
+  const places = [...new Set([...ends.keys(), ...names.keys()])].filter((begin) => begin >= low && begin < high);
   const parts = [low > 0 && "… "];
-  for (const [begin, end] of marks.filter(([begin]) => begin >= low && begin < high)) {
-    parts.push(letters.slice(low, begin).join(""), h("mark", {}, letters.slice(begin, end).join("")));
-    low = end;
+  for (const begin of places.sort((a, b) => a - b)) {
+    parts.push(letters.slice(low, begin).join(""), names.size > 1 && names.has(begin) && h("bdi.soft", {}, `${names.get(begin) ?? "?"}: `));
+    low = Math.max(low, ends.get(begin) ?? begin);
+    if (ends.has(begin)) parts.push(h("mark", {}, letters.slice(begin, low).join("")));
   }
   return [...parts, letters.slice(low, high).join(""), high < letters.length && " …"];
 }

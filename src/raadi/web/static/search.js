@@ -8,9 +8,9 @@ const TRANSCRIPTS = /\.(srt|vtt|ass|ssa|trs|eaf|textgrid|ctm|json|xml)$/i;
 
 export async function searchView(asked, status) {
   if (!asked.q && !asked.like) return { content: welcome(status) };
-  const { q, like, folder, language, kind, where, relation, without } = asked;
+  const { q, like, folder, language, kind, where, relation, without, weak } = asked;
   const k = Math.min(Number(asked.k) || PAGE, MOST), scope = { k, folder, language, kind, where };
-  const values = like ? { ...scope, passage: like } : { ...scope, q, relation, without };
+  const values = like ? { ...scope, passage: like } : { ...scope, q, relation, without, weak };
   const found = await call(like ? "similar" : "explain", values);
   const sources = [...Map.groupBy(found.hits, (hit) => hit.id).values()];
   const isFiltered = folder || language || kind || where.length;
@@ -21,6 +21,8 @@ export async function searchView(asked, status) {
       like ? h("section.card", {}, h("h2", {}, "More like this"), h("p.soft", { dir: "auto" }, marked(found.query, [], 280)))
         : picture(found, asked),
       sources.map((hits) => source(hits, asked)),
+      found.absent?.length > 0 && h("p.soft", {}, "Nowhere in the archive: ", h("bdi", {}, found.absent.join(", "))),
+      found.weaker > 0 && h("p", {}, h("a", { href: link({ ...asked, weak: true }) }, `Show ${counted(found.weaker, "weaker hit")}`)),
       found.hits.length > 0 && h("p.row.spread", {},
         found.hits.length === k && k < MOST ? h("button", { "data-keep": "more", onclick: () => go({ ...asked, k: 2 * k }) }, "More hits") : h("span"),
         h("a.soft", { href: `api/${like ? "similar" : "search"}?${parameters({ ...values, format: "csv" })}` }, "Save as a spreadsheet")),
@@ -56,10 +58,10 @@ function source(hits, asked) {
 
 function row(hit, hits, name, { q, folder, language, kind, where }) {
   const isTimed = hit.at !== null, canPlay = isTimed && !TRANSCRIPTS.test(hit.path);
-  const there = link({ file: hit.file, name, q, ...(isTimed ? { t: hit.at } : { passage: hit.passage, page: hit.page }) });
-  const place = isTimed ? `${canPlay ? "▶ " : ""}${clock(hit.at)}` : hit.page ? `Page ${hit.page}` : "Open";
-  const content = [h("span.place", {}, place), h("span", { dir: "auto", lang: tag(hit.language) }, marked(hit.text, hit.marks, 260))];
-  const play = () => player.open(hit, hits).play(hit.at, true);
+  const there = link({ file: hit.file, name, q, ...(isTimed ? { t: hit.play_at } : { passage: hit.passage, page: hit.page }) });
+  const place = isTimed ? `${canPlay ? "▶ " : ""}${clock(hit.play_at)}` : hit.page ? `Page ${hit.page}` : "Open";
+  const content = [h("span.place", {}, place), h("span", { dir: "auto", lang: tag(hit.language) }, marked(hit.text, hit.marks, 260, hit.answer[0], hit.turns))];
+  const play = () => player.open(hit, hits).play(hit.play_at, true);
   return h("li.hit", {},
     canPlay ? h("button.said", { onclick: play }, h("span.unseen", {}, "Play from"), content) : h("a.said", { href: there }, content),
     h("div.row", {},

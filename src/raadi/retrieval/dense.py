@@ -1,17 +1,24 @@
 """The two vector spaces as channels: LSA, and sentence embeddings."""
 
+from functools import cache
+
 import numpy as np
 
 from raadi import models
-from raadi.concepts.derived_indexes import WIDTH, embedded
+from raadi.concepts.derived_indexes import embedded
 from raadi.concepts.lsa import Space
 from raadi.concepts.vectors import cosines, unit
 from raadi.concepts.wordnet import wordnet
 from raadi.language.spelling import WORD
+from raadi.retrieval.analysis import Analysis
+from raadi.retrieval.evidence import Evidence
+from raadi.retrieval.scope import Scope
+from raadi.retrieval.sentences import sentences_of
 from raadi.store.snapshot import Snapshot
 
 # Cosines below which likeness alone makes no hit.
 LEAST_LATENT, LEAST_EMBEDDED = 0.2, 0.25
+_EMBEDDED_AGAIN = 16  # passages
 
 
 def space_of(snapshot: Snapshot) -> Space | None:
@@ -26,17 +33,38 @@ def by_lsa(snapshot: Snapshot, query: np.ndarray, wanted: np.ndarray) -> np.ndar
     return scores
 
 
-def by_embedding(snapshot: Snapshot, text: str, is_known: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Each passage's cosine with the text, and whether it has one. `is_known`: the archive holds one of the words."""
-    scores, has = np.zeros(snapshot.size, np.float32), np.zeros(snapshot.size, bool)
-    vectors: dict[str, np.ndarray | None] = {}
-    for model, _, part, arrays in embedded(snapshot):
-        if arrays["known"].any():
-            if model not in vectors:
-                vectors[model] = _embed(model, text, is_known)
-            if (vector := vectors[model]) is not None:
-                scores[part], has[part] = cosines(arrays["vectors"], vector), arrays["known"]
-    return scores, has
+def lsa(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
+    """For the passages that `dense` has no vector of."""
+    wanted = scope.shares(snapshot) == 1 if scope.turns else np.ones(snapshot.size, bool)
+    for model, _, part, arrays in embedded(snapshot) if analysis.params.dense else ():
+        wanted[part] &= (arrays["known"] == 0) | (not models.folder_of(model))
+    if not wanted.any() or not (space := space_of(snapshot)):
+        return Evidence(np.zeros(snapshot.size, np.float32))
+    weights = {held.stems[0]: held.concept.degree / 10 for held in analysis.concepts if len(held.stems) == 1}
+    for terms in analysis.terms.values():
+        weights |= terms.stem_weights
+    scores = by_lsa(snapshot, space.fold_query(weights), wanted)
+    return Evidence(scores, (), scores >= LEAST_LATENT)
+
+
+def dense(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
+    """Each passage's cosine with the query."""
+    stems = np.array([stem for terms in analysis.terms.values() for stem in terms.stems], np.uint64)
+    text, is_known = " ".join(analysis.text.split()), bool(snapshot.frequencies("stem", stems).any())
+    scores, embed = np.zeros(snapshot.size, np.float32), cache(lambda model: _embed(model, text, is_known))
+    shards = {shard: model for model, shard, _, arrays in embedded(snapshot) if arrays["known"].any()}
+    for model, shard, part, arrays in embedded(snapshot):
+        if shard in shards and (vector := embed(model)) is not None:
+            scores[part] = cosines(arrays["vectors"], vector) * arrays["known"]
+    if scope.turns:
+        # A passage's vector holds other speakers' words too, so the likeliest are embedded again without those.
+        mixed = np.flatnonzero(scope.passages & (scores > 0) & (scope.shares(snapshot) < 1))
+        likeliest, scores[mixed] = mixed[np.argsort(-scores[mixed])[:_EMBEDDED_AGAIN]], 0
+        for passage in likeliest.tolist():
+            shard, own = snapshot.locate(passage)
+            words = " ".join(shard.texts[own][s.begin : s.end] for s in sentences_of(shard, own, scope) if s.is_own)
+            scores[passage] = np.dot(_embed(shards[shard], words, True), embed(shards[shard]))  # type: ignore[arg-type]
+    return Evidence(scores, (), scores >= LEAST_EMBEDDED)
 
 
 def _embed(model: str, text: str, is_known: bool) -> np.ndarray | None:
@@ -61,17 +89,6 @@ def latent_vectors(snapshot: Snapshot, passages: np.ndarray) -> np.ndarray:
         own = (part.start <= passages) & (passages < part.stop)
         rows[own] = snapshot.derived[f"{shard.name}.latent"]["vectors"][passages[own] - part.start]
     return unit(rows)
-
-
-def sentence_vectors(snapshot: Snapshot, passages: np.ndarray) -> np.ndarray:
-    """Each model has its own columns, since vectors of two models cannot be compared."""
-    shards = embedded(snapshot)
-    names = sorted({model for model, *_ in shards})
-    rows = np.zeros((len(passages), len(names), WIDTH), np.int8)
-    for model, _, part, arrays in shards:
-        own = (part.start <= passages) & (passages < part.stop)
-        rows[own, names.index(model)] = arrays["vectors"][passages[own] - part.start]
-    return unit(rows.reshape(len(passages), len(names) * WIDTH))
 
 
 def like(snapshot: Snapshot, passage: int) -> np.ndarray:

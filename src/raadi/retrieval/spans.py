@@ -8,24 +8,24 @@ import numpy as np
 from raadi.store.shard import Shard
 
 
-class Places(NamedTuple):
+class Spans(NamedTuple):
     """Runs of tokens in one shard, each from `firsts` to `lasts` inclusive."""
 
     firsts: np.ndarray
     lasts: np.ndarray
     scores: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Places":
-        return Places(self.firsts[chosen], self.lasts[chosen], self.scores[chosen])
+    def where(self, chosen: np.ndarray) -> "Spans":
+        return Spans(self.firsts[chosen], self.lasts[chosen], self.scores[chosen])
 
     def listed(self) -> list[tuple[int, int, float]]:
         return list(zip(self.firsts.tolist(), self.lasts.tolist(), self.scores.tolist(), strict=True))
 
 
-NOWHERE = Places(np.empty(0, int), np.empty(0, int), np.empty(0))
+NOWHERE = Spans(np.empty(0, int), np.empty(0, int), np.empty(0))
 
 
-def exactly(shard: Shard, stems: Sequence[int], passages: np.ndarray | None = None) -> Places:
+def exactly(shard: Shard, stems: Sequence[int], passages: np.ndarray | None = None) -> Spans:
     """Where these stems follow one another, also across the border of two passages."""
     postings = shard.postings["stem"]
     rows = postings.rows(np.array(stems, np.uint64))
@@ -42,19 +42,19 @@ def exactly(shard: Shard, stems: Sequence[int], passages: np.ndarray | None = No
     for offset, row in enumerate(rows):
         firsts = firsts[shard.stems_of(firsts + offset) == row]
     lasts = firsts + len(rows) - 1
-    return Places(firsts, lasts, np.ones(len(firsts))).where(shard.is_whole(firsts, lasts))
+    return Spans(firsts, lasts, np.ones(len(firsts))).where(shard.is_whole(firsts, lasts))
 
 
-def best_of_overlapping(places: Places) -> Places:
-    order = np.lexsort((places.firsts, places.lasts - places.firsts, -places.scores))
-    if (places.firsts == places.lasts).all():  # single words, as the many places of a common term are
-        return places.where(order[np.sort(np.unique(places.firsts[order], return_index=True)[1])])
+def best_of_overlapping(spans: Spans) -> Spans:
+    order = np.lexsort((spans.firsts, spans.lasts - spans.firsts, -spans.scores))
+    if (spans.firsts == spans.lasts).all():  # single words, as the many places of a common term are
+        return spans.where(order[np.sort(np.unique(spans.firsts[order], return_index=True)[1])])
     taken: set[int] = set()
     kept = []
-    firsts, lasts = places.firsts.tolist(), places.lasts.tolist()
+    firsts, lasts = spans.firsts.tolist(), spans.lasts.tolist()
     for number in order.tolist():
         tokens = range(firsts[number], lasts[number] + 1)
         if taken.isdisjoint(tokens):
             taken.update(tokens)
             kept.append(number)
-    return places.where(np.array(kept, int))
+    return spans.where(np.array(kept, int))

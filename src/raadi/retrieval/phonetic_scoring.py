@@ -5,9 +5,9 @@ of words at those places are compared with the term.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -17,11 +17,11 @@ from rapidfuzz.process import cdist
 
 from raadi.language import Profile
 from raadi.machine import cores
-from raadi.retrieval.places import NOWHERE, Places, best_of_overlapping
+from raadi.retrieval.spans import NOWHERE, Spans, best_of_overlapping
+from raadi.retrieval.variants import has_number, has_other_number
 from raadi.store.arrays import ranges
 from raadi.store.postings import SEED
 from raadi.store.shard import Shard
-from raadi.store.snapshot import Snapshot
 
 _CANDIDATES = 300  # weak candidates checked in a shard; strong ones are all checked
 _DRIFT = 2  # sounds by which a mishearing may shift the rest of a word
@@ -29,6 +29,7 @@ _MOST_SOUNDS = 64
 _PART = 0.2  # what being only part of a word costs
 _DOUBT = 0.5  # what a difference counts for where the recogniser had no confidence at all
 _SMALL = 10_000  # passages. In more, a place that shares no exact seed is lost among chance likenesses anyway.
+_WORTH_THREADS = 100_000  # passages
 # Sounds that recognisers and spellers mix up: vowels, voiced with voiceless, nasals, hisses.
 _KIN = (b"aeiou", b"pb", b"tdT", b"kg", b"fv", b"sz", b"nm", b"SCj")
 _BROAD = bytes.maketrans(b"".join(_KIN), b"".join(kin[:1] * len(kin) for kin in _KIN))
@@ -37,14 +38,13 @@ _DOUBLED = re.compile(rb"(.)\1+")
 
 
 def sounds_like(
-    snapshot: Snapshot, shard: Shard, terms: Sequence[str], least: float, parts: int | None = None, quick: bool = False
-) -> Places:
+    shard: Shard, terms: Sequence[str], least: float, parts: int | None = None, broadly: bool = False
+) -> Spans:
     """Runs of words, scored from `least` to 1, none overlapping a better. From `parts` sounds, also parts of runs."""
     sound = sound_of(shard.profile, terms)
     if not SEED <= len(sound) <= _MOST_SOUNDS:
         return NOWHERE
-    most = max(_CANDIDATES * len(shard) // snapshot.size, 10) if quick else _CANDIDATES
-    candidates, bounds = _candidates(shard, sound, snapshot.passages <= _SMALL, most), shard.sound_bounds
+    candidates, bounds = _candidates(shard, sound, broadly), shard.sound_bounds
     firsts, lasts = _runs(shard, candidates, len(sound))
     begins, ends = bounds[firsts], bounds[lasts + 1]
     if parts and len(sound) >= parts:
@@ -75,22 +75,25 @@ def sounds_like(
     # Which letters a part has is not known, so its sounds stand in for them.
     letters = np.where(penalties[near] > 0, distances[near] / 3, letters)
     scores = 1 - ((distances[near] + letters) / 4 + penalties[near]) * weights[near]
-    if any(term[0].isdigit() for term in terms):
-        # 1985 sounds like 1995, and is another year.
-        scores[[any(map(str.isdigit, text)) and text != "".join(terms) for text in written]] = 0
-    return best_of_overlapping(Places(firsts, lasts, scores).where(scores >= least))
+    spans = Spans(firsts, lasts, scores).where(scores >= least)
+    if has_number(terms):
+        kept = [not has_other_number(terms, shard.words(first, last)) for first, last, _ in spans.listed()]
+        spans = spans.where(np.array(kept, bool))
+    return best_of_overlapping(spans)
 
 
-def in_each(snapshot: Snapshot, listen: Callable[[Shard], Places], shards: Sequence[Shard]) -> list[Places]:
-    """Large shards are searched side by side, since sorting their votes releases the interpreter."""
-    return list((_THREADS.map if snapshot.is_large else map)(listen, shards))
+def search_shards(shards: Sequence[Shard], terms: Sequence[str], least: float, parts: int | None = None) -> list[Spans]:
+    """Large ones side by side, since sorting their votes releases the interpreter."""
+    size = sum(map(len, shards))
+    search = partial(sounds_like, terms=terms, least=least, parts=parts, broadly=size <= _SMALL)
+    return list((_THREADS.map if size > _WORTH_THREADS else map)(search, shards))
 
 
 def sound_of(language: Profile, terms: Sequence[str]) -> bytes:
     return _DOUBLED.sub(rb"\1", b"".join(map(language.phonetic_key, terms)))
 
 
-def _candidates(shard: Shard, sound: bytes, broadly: bool, most: int) -> np.ndarray:
+def _candidates(shard: Shard, sound: bytes, broadly: bool) -> np.ndarray:
     """Where in the shard's sounds this one may begin."""
     count = len(sound) - SEED + 1
     seeds = [(sound[offset : offset + SEED], offset) for offset in range(count)]
@@ -98,17 +101,12 @@ def _candidates(shard: Shard, sound: bytes, broadly: bool, most: int) -> np.ndar
         seeds += [(kin, offset) for seed, offset in seeds for kin in _kindred(seed)]
     postings = shard.postings["seed"]
     rows = postings.rows(np.array([int.from_bytes(seed) for seed, _ in seeds], np.uint32))
-    if most < _CANDIDATES and count > 3:
-        # When it must be quick: the commonest seeds cast most of the votes, and tell least.
-        lengths = np.where(rows < 0, 0, postings.bounds[rows + 1] - postings.bounds[rows])
-        count = max(3, count * 2 // 3)
-        rows[lengths.argsort(kind="stable")[count:]] = -1
     begins, ends = postings.bounds[rows[rows >= 0]], postings.bounds[rows[rows >= 0] + 1]
     if not len(begins):
         return begins
     votes = np.concatenate([postings.entries[b:e] for b, e in zip(begins.tolist(), ends.tolist(), strict=True)])
     votes -= np.repeat(np.array([offset for _, offset in seeds], np.int32)[rows >= 0], ends - begins)
-    if len(votes) <= most:
+    if len(votes) <= _CANDIDATES:
         return votes
     votes.sort()
     # A vote's support is the number of votes just after it. Each round keeps those with one more.
@@ -117,8 +115,8 @@ def _candidates(shard: Shard, sound: bytes, broadly: bool, most: int) -> np.ndar
         step += 1
         inside = supported[: supported.searchsorted(len(votes) - step)]
         better = inside[votes[inside + step] - votes[inside] <= _DRIFT]
-        if len(better) < most:
-            return votes[np.concatenate([better, supported[: 2 * most]])]
+        if len(better) < _CANDIDATES:
+            return votes[np.concatenate([better, supported[: 2 * _CANDIDATES]])]
         supported = better
     return votes[supported]
 
