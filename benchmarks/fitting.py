@@ -29,11 +29,13 @@ from raadi.retrieval.scope import Scope
 from raadi.retrieval.selection import candidates
 
 HELD_OUT = Path(__file__).with_name("held_out.json")
-DEPTH = 100  # candidates of a question
+HEAVIEST = {"root": 4, "unembedded": 2}  # else Somali's scores outgrow other languages', at no cost in this fit
+DEPTH = 60  # candidates of a question
 IMPORTANCE = {"meetings": 2, "spoken-squad": 2}  # speech is what raadi is for; other sets count once
 LOST = {"answerable": 0.04, "relevant": 0.01}  # shares of answered questions, and of right hits, that are hidden
 START = {
-    "fused": dict.fromkeys("phonetic concept graph root lsa rocchio context speaker".split(), 0.5) | {"dense": 1.5},
+    "fused": dict.fromkeys("phonetic concept root lsa unembedded gram window rocchio context speaker".split(), 0.5)
+    | {"dense": 3},
     "ufcnl": {"concept": 1.0, "lsa": 0.5},
 }
 
@@ -93,10 +95,10 @@ def listwise(sets, free):
             gradient[place] = (errors * scores).sum()
         return total, gradient
 
-    bounds = [(0, None if is_free else 0) for is_free in free] + [(0.1, None)] * len(sets)
-    return minimize(loss, [0.5 * is_free for is_free in free] + [3] * len(sets), jac=True, bounds=bounds, tol=1e-12).x[
-        : len(free)
-    ]
+    bounds = [(0, HEAVIEST.get(name, 10) * is_free) for name, is_free in free.items()] + [(0.1, None)] * len(sets)
+    return minimize(
+        loss, [0.5 * is_free for is_free in free.values()] + [3] * len(sets), jac=True, bounds=bounds, tol=1e-12
+    ).x[: len(free)]
 
 
 def quality(example, weights):
@@ -111,7 +113,9 @@ def fitted(sets, names):
     return {
         left: dict(
             zip(
-                names, listwise({n: s for n, s in sets.items() if n != left}, [True] * len(names)).round(3), strict=True
+                names,
+                listwise({n: s for n, s in sets.items() if n != left}, dict.fromkeys(names, True)).round(3),
+                strict=True,
             )
         )
         for left in ["", *sets]
@@ -128,7 +132,7 @@ def weights(options):
             current = (held_out.update({method: fitted(sets, names)}) or held_out)[method][""]
         rows = []
         for dropped in ["nothing", *names]:
-            free = [name != dropped for name in names]
+            free = {name: name != dropped for name in names}
             # No other set has speakers or neighbours, so the meetings are scored as fitted, and held out by `val`.
             others = {n: {m: own for m, own in sets.items() if m != n or m == "meetings"} for n in sets}
             scores = [quality(sets[n], listwise(others[n], free)) for n in sets]

@@ -51,7 +51,10 @@ def experiment(options):
     typed = replace(
         judged, queries={q: judged.queries[q] for q in first}, judgements={q: judged.judgements[q] for q in first}
     )
-    methods, voices = {name: name for name in (*PAPER, "fused")}, dict(spoken(options, archive, typed))
+    methods, voices = (
+        {name: held_out(name, "cacm") for name in (*PAPER, "fused")},
+        dict(spoken(options, archive, typed)),
+    )
     by_voice, by_typing = (
         averaged([compare(archive, recognised, methods) for recognised in voices.values()]),
         compare(archive, typed, methods),
@@ -107,8 +110,14 @@ def by_size(options, archive, queries):
 
 def ablations(options):
     """On the typed queries of four collections: twenty are too few to tell these apart."""
-    ufcnl = METHODS["ufcnl"]
-    methods = {
+    results = [compare(*collection(options, name), variants(held_out("ufcnl", name))) for name in CLASSIC]
+    rows = [[name, *(f"{result.mean(name, 'MAP'):.3f}" for result in results)] for name in results[0].scores]
+    rows = [[*row, f"{fmean(result.mean(row[0], 'MAP') for result in results):.3f}"] for row in rows]
+    table(["MAP", *CLASSIC, "Mean"], rows)
+
+
+def variants(ufcnl):
+    return {
         "ufcnl": ufcnl,
         "without UNL": replace(ufcnl, graph=0),
         "without the network": replace(ufcnl, concept=0),
@@ -116,16 +125,6 @@ def ablations(options):
         "ufcnl+rm3": METHODS["ufcnl+rm3"],
         "max-min for max-product": replace(ufcnl, composition="max-min"),
     }
-    results = [compare(*collection(options, name), methods) for name in CLASSIC]
-    rows = [
-        [
-            name,
-            *(f"{result.mean(name, 'MAP'):.3f}" for result in results),
-            f"{fmean(result.mean(name, 'MAP') for result in results):.3f}",
-        ]
-        for name in methods
-    ]
-    table(["MAP", *CLASSIC, "Mean"], rows)
 
 
 if __name__ == "__main__":

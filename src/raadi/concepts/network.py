@@ -5,6 +5,7 @@ any relation and gives that relation, G composes with G, S composes with S, and 
 """
 
 import operator
+import zlib
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -40,6 +41,7 @@ class Link(NamedTuple):
 
 # How the degrees along a path combine; of several paths, the best counts.
 COMPOSITIONS: dict[str, Callable[[float, float], float]] = {"max-product": operator.mul, "max-min": min}
+_RELATIONS = tuple(Relation)
 _COMPOSED_RELATION = {
     **{pair: relation for relation in Relation for pair in ((Relation.P, relation), (relation, Relation.P))},
     (Relation.G, Relation.G): Relation.G,
@@ -52,6 +54,10 @@ def key_of_stems(stems: Iterable[int]) -> str:
     return " ".join(f"{stem:x}" for stem in stems)
 
 
+def _hash(key: str) -> int:
+    return zlib.crc32(key.encode(errors="replace"))
+
+
 class Network:
     """The relation and relevance matrices share one CSR layout: a row for each concept, strongest links first."""
 
@@ -61,10 +67,15 @@ class Network:
         self._labels = Strings(arrays, "labels")
         self._keys, self._key_rows = Strings(arrays, "keys"), arrays["key_rows"].data
         self._key_concepts = arrays["key_concepts"].data
+        self._hashes, self._hashed_keys = arrays["hashes"].data, arrays["hashed_keys"].data  # quicker than the keys
 
     def key_number(self, key: str) -> int | None:
-        number = bisect_left(self._keys, key)
-        return number if number < len(self._keys) and self._keys[number] == key else None
+        place = bisect_left(self._hashes, hashed := _hash(key))
+        while place < len(self._hashes) and self._hashes[place] == hashed:
+            if self._keys[self._hashed_keys[place]] == key:
+                return self._hashed_keys[place]
+            place += 1
+        return None
 
     def entries(self, key: str) -> range:
         number = self.key_number(key)
@@ -80,7 +91,7 @@ class Network:
 
     def links(self, concept: int, most: int | None = None) -> list[tuple[int, Relation, float]]:
         return [
-            (self._columns[entry], Relation(self._relations[entry]), self._relevances[entry] / 255)
+            (self._columns[entry], _RELATIONS[self._relations[entry]], self._relevances[entry] / 255)
             for entry in range(self._rows[concept], self._rows[concept + 1])[:most]
         ]
 
@@ -120,6 +131,7 @@ class Network:
         table = np.array(links if isinstance(links, np.ndarray) else list(links), float).reshape(-1, 4)
         sources, targets, relations, degrees = table[np.lexsort((table[:, 1], -table[:, 3], table[:, 0]))].T
         ordered = sorted(keys)
+        hashes = np.array(list(map(_hash, ordered)), np.uint32)
         return {
             "rows": bounds(np.bincount(sources.astype(int), minlength=len(labels))),
             "columns": targets.astype(np.int32),
@@ -127,6 +139,8 @@ class Network:
             "relevances": np.rint(255 * degrees).astype(np.uint8),
             **Strings.pack("labels", map("\n".join, labels)),
             **Strings.pack("keys", ordered),
+            "hashes": np.sort(hashes),
+            "hashed_keys": hashes.argsort(kind="stable").astype(np.int32),
             "key_rows": bounds([len(keys[key]) for key in ordered]),
             "key_concepts": np.array([concept for key in ordered for concept in keys[key]], np.int32),
         }

@@ -62,7 +62,7 @@ def _concepts(snapshot: Snapshot, analysis: Analysis, seed: Seed) -> list[Held]:
         return concept.label.lower() not in query.without and (bool(query.relation) or is_fitting)
 
     found = so_related(snapshot, seed, query.relation) if query.relation else linked(snapshot, seed, params.composition)
-    return held(snapshot, seed, list(filter(is_wanted, found)), own, _MOST_ASKED if query.relation else _MOST_CONCEPTS)
+    return held(snapshot, seed, filter(is_wanted, found), own, _MOST_ASKED if query.relation else _MOST_CONCEPTS)
 
 
 def _in_place_of(snapshot: Snapshot, analysis: Analysis, spans: list[tuple[int, int]]) -> Analysis:

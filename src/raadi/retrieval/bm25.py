@@ -72,22 +72,17 @@ def by_roots(snapshot: Snapshot, by_language: Mapping[str, Weights], confidence:
 
 
 def _impacts(snapshot: Snapshot, language: str, key: int, confidence: bool, scope: Scope) -> _Impacts:
-    holders, counts, frequency = [np.empty(0, np.intp)], [np.empty(0, np.float32)], 0
+    holders, counts = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
         postings = shard.postings["stem"]
-        if own := postings.slice_of(key):
-            frequency += own.stop - own.start if shard.live is None else int(shard.live[postings.entries[own]].sum())
-            if shard.language == language:
-                passages, own_counts = _gather(postings, [own], confidence)
-                if scope.turns:
-                    kept = scope.passages[part][passages]
-                    passages, own_counts = (
-                        passages[kept],
-                        own_counts[kept] * _own_share(shard, key, passages[kept], scope),
-                    )
-                holders.append(passages + part.start)
-                counts.append(own_counts)
-    passages, rarity = np.concatenate(holders), float(idf(snapshot, frequency))  # type: ignore[arg-type]
+        if shard.language == language and (own := postings.slice_of(key)):
+            passages, own_counts = _gather(postings, [own], confidence)
+            if scope.turns:
+                kept = scope.passages[part][passages]
+                passages, own_counts = passages[kept], own_counts[kept] * _own_share(shard, key, passages[kept], scope)
+            holders.append(passages + part.start)
+            counts.append(own_counts)
+    passages, rarity = np.concatenate(holders), float(idf(snapshot, snapshot.frequency(key)))  # type: ignore[arg-type]
     found = passages, np.float32(rarity) * saturate(np.concatenate(counts), snapshot.relative_lengths[passages]), rarity
     if not scope.turns:  # queries share their costliest words
         if snapshot.impacts_size > _REMEMBERED:

@@ -1,12 +1,14 @@
 """The conceptual query: concepts that the three networks link to a query's words, and the passages that hold them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import tee
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from raadi.concepts.network import Network, Relation, key_of_stems
+from raadi.concepts.network import Network, key_of_stems
 from raadi.concepts.wordnet import wordnet
 from raadi.language import GENERAL, profile
 from raadi.records import Concept
@@ -19,7 +21,7 @@ from raadi.store.snapshot import Snapshot
 
 # What a concept of degree 1 is worth beside the word itself. The user's own links are the surest.
 TRUST = {"thesaurus": 0.9, "wordnet": 0.7, "archive": 0.3}
-_MOST_LINKED = 150  # labels from one source for one word
+_MOST_LINKED = 150  # concepts for one word
 
 
 class Seed(NamedTuple):
@@ -44,19 +46,22 @@ class Held(NamedTuple):
         return self.frequency > max(passages, self.own_frequency)
 
 
-def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> list[Concept]:
-    """The strongest first, whether or not the archive holds them."""
-    found = [("wordnet", link) for link in _in_wordnet(seed.sense, composition)] if seed.sense is not None else []
-    for source, network, start in networks_with(snapshot, seed.text):
-        links = _labelled(network, start, composition)
-        found += [(source, link) for link in links if source != "archive" or link.concept != start]
-    found.sort(key=lambda each: -TRUST[each[0]] * each[1].degree)
-    concepts: dict[str, Concept] = {}
-    for source, link in found:
-        if link.label.lower() != seed.text.lower():
-            concept = Concept(link.label, link.relation.name, round(link.degree, 2), source, seed.text)
-            concepts.setdefault(link.label.lower(), concept)
-    return list(concepts.values())
+def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> Iterator[Concept]:
+    """The strongest first, whether or not the archive holds them. Most callers need only the first few."""
+    starts: list[tuple[str, Network, int]] = [("wordnet", wordnet(), seed.sense)] if seed.sense is not None else []
+    reached = [
+        (-TRUST[source] * degree, source, network, concept, relation, degree)
+        for source, network, start in [*starts, *networks_with(snapshot, seed.text)]
+        for concept, (relation, degree) in network.reach(start, composition).items()
+        if source != "archive" or concept != start
+    ]
+    seen = {seed.text.lower()}
+    for _, source, network, concept, relation, degree in sorted(reached, key=itemgetter(0))[:_MOST_LINKED]:
+        for label in network.labels(concept):
+            # Of WordNet's, only words that mostly mean the concept: "toy" is a kind of dog, but seldom.
+            if label.lower() not in seen and (source != "wordnet" or wordnet().is_usual(concept, label)):
+                seen.add(label.lower())
+                yield Concept(label, relation.name, round(degree, 2), source, seed.text)
 
 
 def networks_with(snapshot: Snapshot, text: str) -> Iterator[tuple[str, Network, int]]:
@@ -70,26 +75,23 @@ def networks_with(snapshot: Snapshot, text: str) -> Iterator[tuple[str, Network,
             )
 
 
-def held(snapshot: Snapshot, seed: Seed, concepts: Sequence[Concept], own: set[int], most: int) -> list[Held]:
+def held(snapshot: Snapshot, seed: Seed, concepts: Iterable[Concept], own: set[int], most: int) -> list[Held]:
     """The first of these concepts that the archive may hold, leaving out the query's own stems."""
     found = []
-    for language in snapshot.languages:
-        stemmed: dict[tuple[int, ...], Concept] = {}
-        for concept in concepts:
-            if concept.source != "wordnet" or language in ("en", GENERAL):
-                stems = _stems(language, concept.label)
-                if not own.issuperset(stems):
-                    stemmed.setdefault(stems, concept)
-        if not stemmed:
-            continue
-        keys = sorted({*_stems(language, seed.text), *(stem for stems in stemmed for stem in stems)})
-        counts = dict(zip(keys, snapshot.frequencies("stem", np.array(keys, np.uint64)).tolist(), strict=True))
+    for language, candidates in zip(snapshot.languages, tee(concepts, len(snapshot.languages)), strict=True):
+        present: dict[tuple[int, ...], tuple[Concept, int]] = {}
+        for concept in candidates:
+            stems = (
+                _stems(language, concept.label) if concept.source != "wordnet" or language in ("en", GENERAL) else ()
+            )
+            if not own.issuperset(stems) and (count := min(map(snapshot.frequency, stems))):
+                present.setdefault(stems, (concept, count))
+                if len(present) == most:
+                    break
         # A rare synonym is worth no more than the word that it stands for.
-        floor = min((counts[stem] for stem in _stems(language, seed.text)), default=0)
-        present = [(stems, count) for stems in stemmed if (count := min(map(counts.__getitem__, stems)))][:most]
-        rarities = idf(snapshot, np.array([max(count, floor) for _, count in present])).tolist()
-        for (stems, count), rarity in zip(present, rarities, strict=True):
-            concept = stemmed[stems]
+        floor = min(map(snapshot.frequency, _stems(language, seed.text)), default=0)
+        rarities = idf(snapshot, np.array([max(count, floor) for _, count in present.values()])).tolist()
+        for (stems, (concept, count)), rarity in zip(present.items(), rarities, strict=True):
             found.append(Held(concept, language, stems, TRUST[concept.source] * concept.degree * rarity, count, floor))
     return found
 
@@ -121,25 +123,6 @@ def phrases_in_thesaurus(snapshot: Snapshot, words: Sequence[str]) -> Iterator[S
                 text = " ".join(words[first:last])
                 if any(network.concepts(key_of_stems(_stems(code, text))) for code in snapshot.languages):
                     yield Seed(text)
-
-
-class _Label(NamedTuple):
-    label: str
-    relation: Relation
-    degree: float
-    concept: int
-
-
-def _labelled(network: Network, start: int, composition: str) -> list[_Label]:
-    reached = sorted(network.reach(start, composition).items(), key=lambda item: -item[1][1])[:_MOST_LINKED]
-    return [_Label(label, *link, concept) for concept, link in reached for label in network.labels(concept)]
-
-
-@lru_cache(1 << 12)
-def _in_wordnet(sense: int, composition: str) -> list[_Label]:
-    """Only words that mostly mean the concept: "toy" is a kind of dog, but seldom."""
-    table = wordnet()
-    return [each for each in _labelled(table, sense, composition) if table.is_usual(each.concept, each.label)]
 
 
 @lru_cache(1 << 16)

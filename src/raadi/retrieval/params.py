@@ -23,7 +23,10 @@ class SearchParams:
     # Cosines with the query
     dense: float = 0.0
     lsa: float = 0.0  # for passages that have no sentence vector
+    unembedded: float = 0.0  # and so is this, on their lexical score again, which makes up for that vector
     # On the best candidates so far
+    gram: float = 0.0  # BM25 on n-grams of sounds, across word boundaries
+    window: float = 0.0  # how close together the terms stand
     rocchio: float = 0.0  # in the LSA space
     context: float = 0.0  # the scores of the passages around
     speaker: float = 0.0  # the share said by a speaker whom the query names
@@ -43,20 +46,25 @@ class SearchParams:
     def for_length(self, terms: int) -> "SearchParams":
         """A query of one word is mostly a name to be found, however it was heard: other evidence grows up to three.
 
-        A long one describes a subject. It gains more from feedback, and the cross-encoder was trained on none.
+        A long one describes a subject: it gains more from feedback, and less from any one word's sound or place.
         """
         share, length = min(terms / 3, 1) ** 2, min(terms / _QUESTION, 2)
         weights: dict[str, Any] = {name: share * getattr(self, name) for name in (*_NOT_LEXICAL, "root", "concept")}
-        weights["rerank"] *= (terms > 1) / max(length, 1) ** 2
+        weights["phonetic"] = self.phonetic if terms > 1 else 1.0
+        for name in ("gram", "window", "rerank"):
+            weights[name] *= terms > 1
+        for name in ("phonetic", "gram", "window", "rerank"):
+            weights[name] /= max(length, 1) ** 2
         weights["rocchio"] *= length
         return replace(self, **weights)
 
 
-_NOT_LEXICAL = "dense", "lsa", "rocchio", "context", "speaker", "rm3", "rerank"
+_NOT_LEXICAL = "dense", "lsa", "unembedded", "gram", "window", "rocchio", "context", "speaker", "rm3", "rerank"
 _QUESTION = 8  # terms
 DEFAULT_METHOD = "fused"
 METHODS = {
-    "fused": SearchParams(word_confidence=True, split="suited", **FITTED["fused"]),
+    # No judged set tells the graph's weight: few of their queries have an "or" or a place.
+    "fused": SearchParams(graph=0.5, word_confidence=True, split="suited", **FITTED["fused"]),
     "keyword": SearchParams(),
     "expansion": SearchParams(concept=1.0, synonyms_only=True, rm3=1.0),
     "ufcnl": SearchParams(graph=1.0, **FITTED["ufcnl"]),

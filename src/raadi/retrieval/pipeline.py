@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from raadi.records import Query
-from raadi.retrieval import conversation, dense, feedback, lexical, phonetic_match, roots, structure
+from raadi.retrieval import conversation, dense, feedback, lexical, phonetic_match, proximity, roots, structure
 from raadi.retrieval.analysis import Analysis, analyse
 from raadi.retrieval.evidence import Evidence
 from raadi.retrieval.params import SearchParams
@@ -26,6 +26,8 @@ _CHANNELS: dict[str, Callable[[Snapshot, Analysis, Scope], Evidence]] = {
 }
 # Each gives a signal of at least 0 for the candidates, which come best first.
 _RESCORERS: dict[str, Callable[[Ranking, np.ndarray], np.ndarray]] = {
+    "gram": proximity.gram,
+    "window": proximity.window,
     "rocchio": feedback.rocchio,
     "context": conversation.context,
     "speaker": conversation.speaker,
@@ -79,6 +81,8 @@ def fuse(snapshot: Snapshot, analysis: Analysis, scope: Scope, evidence: Mapping
         lexical_sum = sum(getattr(params, name) * signals[name] for name in signals.keys() - _COSINES)
         best = np.max(lexical_sum, initial=_LEAST_SCALE, where=is_hit)
         signals = {name: signal if name in _COSINES else signal / best for name, signal in signals.items()}
+        if params.unembedded and "dense" in signals:
+            signals["unembedded"] = lexical_sum / best * (signals["dense"] == 0)
     scores = np.zeros(snapshot.size, np.float32)
     for name, signal in signals.items():
         scores += getattr(params, name) * signal

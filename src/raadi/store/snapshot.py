@@ -92,6 +92,14 @@ class Snapshot:
         average = sum(map(np.sum, lengths)) / max(sum(map(np.count_nonzero, lengths)), 1)
         return [(in_shard / max(average, 1)).astype(np.float32) for in_shard in lengths]
 
+    def frequency(self, stem: int) -> int:
+        """As `frequencies`, and quicker for one stem."""
+        total = 0
+        for shard in self.shards:
+            if own := (postings := shard.postings["stem"]).slice_of(stem):
+                total += own.stop - own.start if shard.live is None else int(shard.live[postings.entries[own]].sum())
+        return total
+
     def frequencies(self, field: str, keys: np.ndarray) -> np.ndarray:
         """How many passages hold each key. Exact, so that scores never depend on how shards are cut."""
         totals = np.zeros(len(keys))

@@ -2,7 +2,6 @@
 
 import math
 import re
-from bisect import bisect_left
 from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
@@ -31,6 +30,8 @@ class Sense(NamedTuple):
 
 
 def key_of(word: str) -> str:
+    if word.isalpha():
+        return word.lower()
     return re.sub(r"[_\-\s]+", " ", re.sub("[.']", "", word.lower())).strip()
 
 
@@ -48,7 +49,8 @@ class WordNet(Network):
         self.fields, self.parents = arrays["fields"].data, arrays["parents"].data
         self.is_instance = arrays["is_instance"].data
         self._gloss_rows, self._gloss_keys = arrays["gloss_rows"].data, arrays["gloss_keys"].data
-        self._irregular = Strings(arrays, "irregular")
+        irregular = Strings(arrays, "irregular")
+        self._irregular = dict(irregular[number].split("\t") for number in reversed(range(len(irregular))))
         self.key_number = lru_cache(1 << 16)(self.key_number)  # type: ignore[method-assign]
         self.senses = lru_cache(1 << 14)(self._senses)
         self._lemmas = lru_cache(1 << 14)(lambda word: {self.key_number(sense.lemma) for sense in self.senses(word)})
@@ -87,6 +89,8 @@ class WordNet(Network):
     def is_usual(self, concept: int, label: str) -> bool:
         """Whether a word means this concept at least a quarter as often as it means any other."""
         entries = self.entries(key_of(label))
+        if len(entries) == 1:
+            return self._key_concepts[entries[0]] == concept
         counts = [self._counts[entry] + 1 / rank for rank, entry in enumerate(entries, 1)]
         return any(
             self._key_concepts[entry] == concept and 4 * count >= max(counts)
@@ -104,10 +108,7 @@ class WordNet(Network):
         return frozenset(words | {self.key_number(key_of(self.labels(neighbour)[0])) for neighbour in near})
 
     def _irregular_base(self, word: str, part: str) -> list[str]:
-        prefix = f"{part} {word}\t"
-        number = bisect_left(self._irregular, prefix)
-        entry = self._irregular[number] if number < len(self._irregular) else ""
-        return [entry.removeprefix(prefix)] if entry.startswith(prefix) else []
+        return [base] if (base := self._irregular.get(f"{part} {word}")) else []
 
 
 @cache
