@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 from common import VOICES, Voice, collection, parts, plot, table, word_error_rate, write_opus
 from judged import CLASSIC
+from ranking import held_out
 
 from raadi.evaluation.experiment import Results, compare
 from raadi.evaluation.measures import coherence, significance
