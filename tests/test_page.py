@@ -104,6 +104,7 @@ def test_a_spoken_search_stops_on_silence_and_shows_what_it_heard(page, site):
 
 def test_changing_the_concepts_changes_the_hits(page, site):
     page.goto(f"{site[0]}?q=beacon")
+    page.get_by_role("link", name="weaker hit").click()
     expect(page.locator("mark", has_text="lighthouse")).to_have_count(1)
     page.locator("summary").click()
     page.get_by_role("button", name="Remove lighthouse").click()
@@ -161,7 +162,7 @@ def test_hostile_text_stays_text_and_an_odd_format_plays(page, site):
     expect(page.locator("mark").first).to_have_text("pelican")
     began = first_time_played(page)
     page.locator(".said").first.click()
-    assert 3 < began() < 5
+    assert 1 < began() < 2.5
     page.get_by_role("link", name="Transcript").first.click()
     expect(page.locator(".segment").first).to_contain_text("<script>alert(1)</script>")
     assert page.locator("main img, main script, main b").count() == 0

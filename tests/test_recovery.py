@@ -76,7 +76,7 @@ def test_an_export_imports_into_an_equal_archive_without_the_files(full, folder,
         for view in (Archive.files, Archive.metadata, Archive.thesauri, Archive.corrected):
             assert view(copy) == view(full)
         for query in ("geel", "Hargeysa", "dry season", "a lack of water"):
-            assert copy.search(query) == full.search(query) != []
+            assert copy.search(query, weak=True) == full.search(query, weak=True) != []
         assert copy.add(moved.rename(folder)).indexed == []
         with pytest.raises(UsageError, match="not empty"):
             copy.restore(tmp_path / "backup")
@@ -125,7 +125,7 @@ def test_transcripts_hits_and_clips_come_out(full, tmp_path):
     assert [(row["text"][:7], row["title"]) for row in rows if not row["at"]] == [("'=cmd()", "")]
     (timed,), (clip,) = [row for row in rows if row["at"]], (tmp_path / "clips").iterdir()
     assert timed["title"] == "'@Dry season"
-    assert len(sound(clip)) / 16_000 == pytest.approx(float(timed["end"]) - float(timed["start"]) + 0.8, abs=0.3)
+    assert len(sound(clip)) / 16_000 == pytest.approx(float(timed["end"]) - float(timed["play_at"]) + 0.8, abs=0.3)
 
 
 def test_a_flipped_bit_in_the_index_is_mended_and_one_in_the_catalogue_is_named(fill):

@@ -48,7 +48,7 @@ def test_a_phrase_is_found_across_two_passages_but_not_two_documents(archive):
 def test_odd_queries_get_sensible_answers(fill):
     archive = fill(a="To be or not to be.", b="The WHO sent doctors.", c="Doctors came.")
     assert names(archive.search("to be or not to be"))[0] == "a"
-    assert names(archive.search("WHO doctors", method="keyword")) == ["b", "c"]
+    assert names(archive.search("WHO doctors", method="keyword", weak=True)) == ["b", "c"]
     for query in ("", "  ", '""', "?!", "\x00\ud800", "xqzjkwv"):
         assert archive.search(query) == archive.find(query) == []
     for wrong in ({"text": "x" * 10_001}, {"text": "a", "k": 0}, {"text": "a", "method": "best"}, {}):

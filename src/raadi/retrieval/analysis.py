@@ -59,7 +59,9 @@ def _concepts(snapshot: Snapshot, analysis: Analysis, seed: Seed) -> list[Held]:
 
     def is_wanted(concept: Concept) -> bool:
         is_fitting = concept.is_synonym if params.synonyms_only else concept.relation != "N"
-        return concept.label.lower() not in query.without and (bool(query.relation) or is_fitting)
+        # Phrases cost most to look for, and WordNet has hundreds for a common word.
+        is_costly = concept.source == "wordnet" and not concept.is_synonym and not concept.label.isalpha()
+        return concept.label.lower() not in query.without and (bool(query.relation) or (is_fitting and not is_costly))
 
     found = so_related(snapshot, seed, query.relation) if query.relation else linked(snapshot, seed, params.composition)
     return held(snapshot, seed, filter(is_wanted, found), own, _MOST_ASKED if query.relation else _MOST_CONCEPTS)

@@ -15,6 +15,7 @@ FIRST = 10  # candidates by which a query is judged
 LOOKUP = 2  # terms of a query that asks for a word or a name
 _EXACT_LOOKUP, _EXACT_QUESTION = 0.95, 0.4  # the least confidence of a passage that holds every term
 _FAINT_MATCH, _NEAR = 0.05, 0.35  # a chance and a cosine that are enough for a lookup
+_EVERY_TERM = 0.25  # the chance of its worst-matched term from which a passage is shown for any query
 
 
 class Support(NamedTuple):
@@ -33,7 +34,7 @@ class Support(NamedTuple):
     @property
     def features(self) -> tuple[float, ...]:
         # Questions were fitted on, and a share of one or two words says less than that of many.
-        coverage = self.coverage * min((self.terms - 1) / LOOKUP, 1)
+        coverage = self.coverage * min((self.terms - 1) / (1 if self.cosine is None else LOOKUP), 1)
         return self.logit or 0, self.cosine or 0, coverage, math.log(max(self.terms, LOOKUP + 1))
 
 
@@ -63,7 +64,7 @@ def verdict(support: Support, best: Support) -> Verdict:
             support.weakest >= _FAINT_MATCH or (support.cosine or 0) >= _NEAR or (is_likely and support.terms > 1)
         )
     else:
-        floor, is_likely = _EXACT_QUESTION * support.weakest, is_likely or support.weakest == 1
+        floor, is_likely = _EXACT_QUESTION * support.weakest, is_likely or support.weakest >= _EVERY_TERM
     return Verdict(round(max(answerable * relevant, floor), 3), not is_likely)
 
 

@@ -34,8 +34,11 @@ def so_related(snapshot: Snapshot, seed: Seed, relation: str) -> list[Concept]:
         ]
         if found or senses:  # the archive's own links are guesses, for words that nothing else knows
             return _distinct(seed.text, found)
-    by_sense = (linked(snapshot, own) for own in [Seed(seed.text, sense) for sense in senses] or [seed])
-    return next(filter(None, ([concept for concept in own if concept.relation == relation] for own in by_sense)), [])
+    seeds = [Seed(seed.text, sense) for sense in senses] or [seed]
+    by_sense = [[concept for concept in linked(snapshot, own) if concept.relation == relation] for own in seeds]
+    # A sense that has an opposite of its own comes before one whose neighbours have.
+    strengths = [max(concept.degree for concept in own) if own and relation == "N" else bool(own) for own in by_sense]
+    return by_sense[strengths.index(max(strengths))]
 
 
 def _in_wordnet(text: str, sense: int, relation: Relation) -> Iterator[Concept]:

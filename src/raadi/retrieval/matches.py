@@ -14,6 +14,7 @@ from raadi.retrieval.variants import is_variant, is_word
 from raadi.store.shard import Shard
 
 _OTHER_FORM = 0.9
+_ASSOCIATED = 0.15  # of its chance, for a word that is only derived from the term, or like it
 _SPELLING = 0.9  # the chance that another spelling means the term
 _MOST_COMMON = 0.05  # share of passages above which a linked concept, if commoner than its word, explains nothing
 _NEAR_BEST = 0.7  # of the best stand-in's chance, down to which others for the same term are marked too
@@ -93,9 +94,12 @@ class Matcher:
     def _chance(self, concept: Concept) -> float:
         if self._ranking.analysis.query.relation:
             return 1.0
-        # A word that is broader, or only associated, does not say the same; unless it is in the user's thesaurus.
-        says_same = concept.source == "wordnet" and (concept.is_synonym or concept.relation == "S")
-        return (TRUST[concept.source] * concept.degree) ** 2 if says_same or concept.source == "thesaurus" else 0.0
+        chance = (TRUST[concept.source] * concept.degree) ** 2
+        if concept.source == "thesaurus":
+            return chance
+        if concept.source == "archive" or concept.relation == "G":
+            return 0.0  # a word that is broader, or only tends to occur with it, does not say the same
+        return chance if concept.is_synonym or concept.relation == "S" else _ASSOCIATED * chance
 
 
 def chances(matches: list[Match]) -> dict[str, float]:

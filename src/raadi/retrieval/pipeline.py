@@ -1,6 +1,6 @@
 """The pipeline: analyse, gather each channel's evidence, fuse it, rescore the best candidates, and rerank the first."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -68,25 +68,32 @@ def _gather(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> dict[str, E
 
 
 def fuse(snapshot: Snapshot, analysis: Analysis, scope: Scope, evidence: Mapping[str, Evidence]) -> Ranking:
+    """The evidence's arrays become the ranking's: in a large archive, copies would take as long as the search."""
     params, signals = analysis.params, {name: own.scores for name, own in evidence.items()}
     occurrences = tuple(found for own in evidence.values() for found in own.occurrences)
     if evidence.keys() == {"word"} and params.is_lexical and scope.passages is snapshot.live and snapshot.is_all_live:
         return Ranking(snapshot, analysis, scope, signals["word"], signals)
-    is_hit = np.zeros(snapshot.size, bool)
-    for own in evidence.values():
-        is_hit |= False if own.matched is None else own.matched
+    is_hit, scores = np.zeros(snapshot.size, bool), np.zeros(snapshot.size, np.float32)
+    for matched in (own.matched for own in evidence.values() if own.matched is not None):
+        is_hit |= matched
     is_hit &= scope.passages
+    lexical_names = [name for name in signals if name not in _COSINES]
+
+    def add(names: Iterable[str]) -> None:
+        for name in names:
+            np.add(scores, np.float32(getattr(params, name)) * signals[name], out=scores)
+
+    add(lexical_names)
     if not params.is_lexical:
         # BM25 has no fixed scale and cosines do, so it is measured against its own best.
-        lexical_sum = sum(getattr(params, name) * signals[name] for name in signals.keys() - _COSINES)
-        best = np.max(lexical_sum, initial=_LEAST_SCALE, where=is_hit)
-        signals = {name: signal if name in _COSINES else signal / best for name, signal in signals.items()}
+        scale = np.float32(1 / max(np.multiply(scores, is_hit, out=scores).max(), _LEAST_SCALE))
+        for part in (scores, *(signals[name] for name in lexical_names)):
+            part *= scale
         if params.unembedded and "dense" in signals:
-            signals["unembedded"] = lexical_sum / best * (signals["dense"] == 0)
-    scores = np.zeros(snapshot.size, np.float32)
-    for name, signal in signals.items():
-        scores += getattr(params, name) * signal
-    return Ranking(snapshot, analysis, scope, np.maximum(scores, _FAINT) * is_hit, signals, occurrences)
+            signals["unembedded"] = scores * (signals["dense"] == 0)
+        add(name for name in signals if name not in lexical_names)
+    np.multiply(np.maximum(scores, _FAINT, out=scores), is_hit, out=scores)
+    return Ranking(snapshot, analysis, scope, scores, signals, occurrences)
 
 
 def _rescored(ranking: Ranking) -> Ranking:
