@@ -57,12 +57,12 @@ def fill(archive, folder):
     return fill
 
 
-def heard(archive, **transcripts):
+def heard(archive, model=TINY, **transcripts):
     """Put transcripts into the catalogue as if a recogniser had made them."""
     catalogue = archive._catalogue
     for name, transcript in transcripts.items():
         recording = catalogue.recordings.add()
-        source = catalogue.sources.put(Source("model", recording, TINY))
+        source = catalogue.sources.put(Source("model", recording, model))
         catalogue.layers.put(source.id, drafts(transcript.segments), by_machine=True)
         catalogue.files.put(Entry(name, "recording", "indexed", recording=recording))
         catalogue.sources.tie(name, [source])

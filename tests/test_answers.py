@@ -3,12 +3,15 @@
 import json
 
 import pytest
-from conftest import heard, marked, names, run, spoken, srt, tape, write
+from conftest import TINY, heard, marked, names, run, spoken, srt, tape, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raadi import Segment, UsageError, evaluate
+from raadi import Segment, Transcript, UsageError, evaluate
+from raadi.concepts.cross_encoder import cross_encoder
 from raadi.evaluation.measures import holm
+from raadi.language import profile
+from raadi.models.known import MODELS, RERANKER
 from raadi.readers.dates import interval
 from raadi.store.passages import blocks_of, passages
 
@@ -217,6 +220,23 @@ def test_the_end_of_a_long_passage_is_embedded_too(fill):
     assert archive.status()["passages"] == 2
     for question, name in [("sailors kept ashore by bad weather", 0), ("verses for a marriage", 1)]:
         assert archive.ranking(question).signals["dense"].argmax() == name
+
+
+def test_the_cross_encoder_agrees_with_transformers():
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    name, question = MODELS[RERANKER].repository, "why did the boats stay in"
+    pairs = AutoTokenizer.from_pretrained(name)([question] * 3, list(NOTES.values()), padding=True, return_tensors="pt")
+    expected = AutoModelForSequenceClassification.from_pretrained(name)(**pairs).logits[:, 0].tolist()
+    judged = cross_encoder().judge(question, [[text] for text in NOTES.values()])
+    assert [logit for logit, _ in judged] == pytest.approx(expected, abs=0.5)
+
+
+@pytest.mark.parametrize(("model", "split"), [("somali", ["garbahaarreyga"]), (TINY, ["dalka"])])
+def test_hybrid_splits_what_the_recognisers_lexicon_lacks_or_else_what_the_archive_lacks(archive, model, split):
+    heard(archive, model, a=Transcript((Segment("garbahaarreyga", 0, 1, language="so"),)))
+    terms = archive.ranking("dalka garbahaarreyga", method="hybrid").analysis.split["so"]
+    assert terms == profile("so").terms(" ".join(split))
 
 
 def test_holm_as_worked_out_on_paper():
