@@ -25,6 +25,12 @@ SPANISH = Path(__file__).parent / "data/spanish.opus"
 TINY = "whisper-tiny"
 
 
+@pytest.fixture(autouse=True, scope="session")
+def speaker_model():
+    """As `make speaker-model` installs it, so that the tests need only one hub."""
+    subprocess.run([sys.executable, Path(__file__).parents[1] / "scripts/make_speaker_model.py"], check=True)
+
+
 @pytest.fixture(autouse=True)
 def own_default_archive(tmp_path, monkeypatch):
     monkeypatch.setenv("RAADI_ARCHIVE", str(tmp_path / "archive"))
