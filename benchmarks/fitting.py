@@ -8,7 +8,6 @@ import random
 import string
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -40,11 +39,7 @@ START = {
 }
 
 
-@cache
-def training_sets(data, work):
-    from argparse import Namespace
-
-    options = Namespace(data=data, work=work)
+def training_sets(options):
     sets = {name: judged.of_collection(options, name) for name in judged.CLASSIC}
     sets["spoken-squad"] = [
         q for n, name in enumerate(judged.NOISY) for q in judged.of_collection(options, name)[5 * n :: 30]
@@ -123,13 +118,14 @@ def fitted(sets, names):
 
 
 def weights(options):
-    questions, held_out = training_sets(options.data, options.work), {}
+    questions, held_out = training_sets(options), {}
     for method, start in START.items():
         names, base, current = list(start), replace(METHODS[method], rerank=0), start
         for _ in range(2):  # feedback and context depend on the weights of the stage before
             params = replace(base, **{name: max(weight, 0.01) for name, weight in current.items()})
             sets = {name: examples(own, params, names) for name, own in questions.items()}
-            current = (held_out.update({method: fitted(sets, names)}) or held_out)[method][""]
+            held_out[method] = fitted(sets, names)
+            current = held_out[method][""]
         rows = []
         for dropped in ["nothing", *names]:
             free = {name: name != dropped for name in names}
@@ -200,7 +196,7 @@ def supports(question, params):
 
 def calibration(options):
     """On the first hits of judged questions, and of questions on subjects that the archive lacks."""
-    sets, params = training_sets(options.data, options.work), replace(METHODS["fused"], **FITTED["fused"])
+    sets, params = training_sets(options), replace(METHODS["fused"], **FITTED["fused"])
     meetings, others = sets["meetings"], (sets[name][0].archive for name in ("spoken-squad", "med"))
     asked = [supports(question, params) for own in sets.values() for question in own]
     lacking = [

@@ -7,12 +7,12 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from raadi import models
 from raadi.errors import RaadiError
 from raadi.machine import cores
 from raadi.models.known import RERANKER
+from raadi.models.runtime import tokenizer_in
 from raadi.models.sessions import session
 
 _QUESTION_TOKENS, _PASSAGE_TOKENS = 64, 320
@@ -21,7 +21,7 @@ _QUESTION_TOKENS, _PASSAGE_TOKENS = 64, 320
 class CrossEncoder:
     def __init__(self, folder: Path) -> None:
         self._session, self._threads = session(folder / "reranker.onnx", threads=1), ThreadPoolExecutor(cores())
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer = tokenizer_in(folder)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 

@@ -13,7 +13,7 @@ from raadi.concepts.vectors import unit
 from raadi.machine import cores
 from raadi.models import runtime
 
-_MAX_TOKENS = 254
+_MAX_TOKENS = 254  # in one pass, besides the two special tokens
 _BATCH_TOKENS = 1024  # small batches fit in the CPU's cache
 
 
@@ -51,7 +51,7 @@ class Embedder:
         return unit(np.add.reduceat(sums, np.cumsum([0, *map(len, windows[:-1])])))
 
     def _windows(self, text: str) -> list[list[int]]:
-        """Even parts of a text that is longer than the model was trained on, each between its two special tokens."""
+        """A text in even parts that each fit one pass, between the special tokens."""
         first, *tokens, last = self._tokenizer.encode(text).ids
         size = math.ceil(len(tokens) / math.ceil(len(tokens) / _MAX_TOKENS)) if tokens else 1
         return [[first, *tokens[begin : begin + size], last] for begin in range(0, len(tokens) or 1, size)]

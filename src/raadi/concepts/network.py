@@ -18,7 +18,8 @@ from raadi.store.arrays import Strings, bounds
 
 DEPTH = 2  # links in a path: a third adds mostly noise
 _WIDTH = 12  # strongest links followed from a concept that was itself reached by a link
-_MIN_DEGREE, _FADE = 0.1, 0.9
+_MIN_DEGREE = 0.1
+_FADE = 0.9  # of a degree, with each further level of a hierarchy
 
 
 class Relation(IntEnum):

@@ -32,16 +32,19 @@ _ISO_639_1 = set(
 def identify(texts: Sequence[str]) -> list[str]:
     """A language for each text of one file: the file's main language, unless the text is clearly in another."""
     sample = " ".join(text[: _SAMPLE // min(len(texts), 10)] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1])
-    main, codes = by_stop_words(sample), []
+    main = by_stop_words(sample)
     # Plain English needs no model, whose loading takes half a second. Nor does it know a user's own language.
     is_plain = main == "en" and _votes(words := sample[:_SAMPLE].lower().split())["en"] >= _PLAIN_ENGLISH * len(words)
     if not is_plain and _size(sample) >= _SHORT and (main == GENERAL or main in _identifier().labels):
         main = _classified(sample, _SURE_OF_FILE, main)
-    for text in (text[:_SAMPLE] for text in texts):
-        is_doubtful = len(texts) > 1 and _size(text) >= _LONG and (own := by_stop_words(text)) != main
-        is_users = is_doubtful and own != GENERAL and own not in _identifier().labels
-        codes.append(own if is_users else _classified(text, _SURE_OF_TEXT, main) if is_doubtful else main)
-    return codes
+    return [main] if len(texts) == 1 else [_language_beside(main, text[:_SAMPLE]) for text in texts]
+
+
+def _language_beside(main: str, text: str) -> str:
+    if _size(text) < _LONG or (own := by_stop_words(text)) == main:
+        return main
+    is_unknown_to_model = own != GENERAL and own not in _identifier().labels
+    return own if is_unknown_to_model else _classified(text, _SURE_OF_TEXT, main)
 
 
 def by_stop_words(text: str) -> str:

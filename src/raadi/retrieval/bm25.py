@@ -6,7 +6,6 @@ import numpy as np
 
 from raadi.retrieval.query import Weights
 from raadi.retrieval.scope import Scope
-from raadi.store.arrays import ranges
 from raadi.store.postings import Postings
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
@@ -94,7 +93,7 @@ def _impacts(snapshot: Snapshot, language: str, key: int, confidence: bool, scop
 
 def _own_share(shard: Shard, key: int, passages: np.ndarray, scope: Scope) -> np.ndarray:
     """Of a stem's occurrences in each passage, those in the scope's turns."""
-    tokens = ranges(shard.token_bounds[passages], shard.token_bounds[passages + 1])
+    tokens = shard.tokens_of(passages)
     tokens = tokens[shard.postings["stem"].keys[shard.stems_of(tokens)] == key]
     places = passages.searchsorted(shard.passages_of(tokens))
     return (np.bincount(places, scope.owns(shard, tokens)) / np.bincount(places)).astype(np.float32)

@@ -36,8 +36,10 @@ def by_lsa(snapshot: Snapshot, query: np.ndarray, wanted: np.ndarray) -> np.ndar
 def lsa(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     """For the passages that `dense` has no vector of."""
     wanted = scope.shares(snapshot) == 1 if scope.turns else np.ones(snapshot.size, bool)
+    folder_of = cache(models.folder_of)  # it looks on the disk, and shards are many
     for model, _, part, arrays in embedded(snapshot) if analysis.params.dense else ():
-        wanted[part] &= (arrays["known"] == 0) | (not models.folder_of(model))
+        if folder_of(model):
+            wanted[part] &= arrays["known"] == 0
     if not wanted.any() or not (space := space_of(snapshot)):
         return Evidence(np.zeros(snapshot.size, np.float32))
     weights = {held.stems[0]: held.concept.degree / 10 for held in analysis.concepts if len(held.stems) == 1}
@@ -52,10 +54,10 @@ def dense(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     stems = np.array([stem for terms in analysis.terms.values() for stem in terms.stems], np.uint64)
     text, is_known = " ".join(analysis.text.split()), bool(snapshot.frequencies("stem", stems).any())
     scores, embed = np.zeros(snapshot.size, np.float32), cache(lambda model: _embed(model, text, is_known))
-    shards = {shard: model for model, shard, _, arrays in embedded(snapshot) if arrays["known"].any()}
+    model_of = {}
     for model, shard, part, arrays in embedded(snapshot):
-        if shard in shards and (vector := embed(model)) is not None:
-            scores[part] = cosines(arrays["vectors"], vector) * arrays["known"]
+        if arrays["known"].any() and (vector := embed(model)) is not None:
+            scores[part], model_of[shard] = cosines(arrays["vectors"], vector) * arrays["known"], model
     if scope.turns:
         # A passage's vector holds other speakers' words too, so the likeliest are embedded again without those.
         mixed = np.flatnonzero(scope.passages & (scores > 0) & (scope.shares(snapshot) < 1))
@@ -63,7 +65,7 @@ def dense(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
         for passage in likeliest.tolist():
             shard, own = snapshot.locate(passage)
             words = " ".join(shard.texts[own][s.begin : s.end] for s in sentences_of(shard, own, scope) if s.is_own)
-            scores[passage] = np.dot(_embed(shards[shard], words, True), embed(shards[shard]))  # type: ignore[arg-type]
+            scores[passage] = np.dot(_embed(model_of[shard], words, True), embed(model_of[shard]))  # type: ignore[arg-type]
     return Evidence(scores, (), scores >= LEAST_EMBEDDED)
 
 
@@ -85,9 +87,8 @@ def latent_vectors(snapshot: Snapshot, passages: np.ndarray) -> np.ndarray:
     """Unit vectors, one a row."""
     space = space_of(snapshot)
     rows = np.zeros((len(passages), space.dimensions if space else 0), np.int8)
-    for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if space else ():
-        own = (part.start <= passages) & (passages < part.stop)
-        rows[own] = snapshot.derived[f"{shard.name}.latent"]["vectors"][passages[own] - part.start]
+    for shard, places, own in snapshot.by_shard(passages) if space else ():
+        rows[places] = snapshot.derived[f"{shard.name}.latent"]["vectors"][own]
     return unit(rows)
 
 

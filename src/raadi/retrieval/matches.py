@@ -13,7 +13,7 @@ from raadi.retrieval.roots import pairs_of
 from raadi.retrieval.variants import is_variant, is_word
 from raadi.store.shard import Shard
 
-_OTHER_FORM = 0.9
+_OTHER_FORM = 0.9  # the weight of an inflection, against the term as it was typed
 _ASSOCIATED = 0.15  # of its chance, for a word that is only derived from the term, or like it
 _SPELLING = 0.9  # the chance that another spelling means the term
 _MOST_COMMON = 0.05  # share of passages above which a linked concept, if commoner than its word, explains nothing

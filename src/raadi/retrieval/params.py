@@ -23,7 +23,7 @@ class SearchParams:
     # Cosines with the query
     dense: float = 0.0
     lsa: float = 0.0  # for passages that have no sentence vector
-    unembedded: float = 0.0  # and so is this, on their lexical score again, which makes up for that vector
+    unembedded: float = 0.0  # more weight for those passages' lexical score, to make up for the missing vector
     # On the best candidates so far
     gram: float = 0.0  # BM25 on n-grams of sounds, across word boundaries
     window: float = 0.0  # how close together the terms stand

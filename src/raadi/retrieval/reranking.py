@@ -38,7 +38,7 @@ def best_answer(ranking: Ranking, passage: int, rivals: Sequence[Answer]) -> Ans
 
 
 def _judged(ranking: Ranking, passages: list[list[str]]) -> list[Judgement]:
-    """None if the model cannot be had."""
+    """Empty if the model cannot be had."""
     from raadi.concepts.cross_encoder import cross_encoder
 
     question, model = " ".join(ranking.analysis.text.split()), cross_encoder()

@@ -17,6 +17,7 @@ from raadi.retrieval.ranking import Ranking
 from raadi.retrieval.reranking import best_answer
 from raadi.store.postings import stem_keys
 
+_NO_SUPPORT = Support(None, None, 0, 0, 0)
 _MARKED = 0.15  # the chance from which a stand-in is marked beside better matches
 
 
@@ -32,9 +33,9 @@ def select(ranking: Ranking, k: int, weak: bool) -> tuple[Hits, list[int]]:
     by_recording: dict[str, list[int]] = {}
     coverages: dict[int, float] = {}
     first = list(islice(rest := candidates(ranking, max(k, FIRST)), FIRST))
-    best = first and best_of([candidate.support for candidate in first])
+    best = best_of([candidate.support for candidate in first]) if first else _NO_SUPPORT
     for examined, candidate in enumerate(chain(first, rest), 1):
-        confidence, is_weak = verdict(candidate.support, best or candidate.support)
+        confidence, is_weak = verdict(candidate.support, best)
         if weak or not is_weak:
             hit, coverages[candidate.passage] = _hit(ranking, candidate, confidence), candidate.support.coverage
             others = by_recording.setdefault(hit.id, []) if hit.at is not None else []
@@ -46,7 +47,7 @@ def select(ranking: Ranking, k: int, weak: bool) -> tuple[Hits, list[int]]:
         else:
             weaker += 1
         is_deep = examined >= max(k, params.rerank_depth)
-        has_rows = any(hit.tier == METADATA for hit in found.values()) if len(found) >= k else False
+        has_rows = len(found) >= k and any(hit.tier == METADATA for hit in found.values())
         if (len(found) >= k and (is_deep or not has_rows)) or (is_deep and len(found) + weaker >= k):
             break
     found = dict(list(_rows_after_tape(found, coverages).items())[:k])
@@ -60,6 +61,7 @@ def candidates(ranking: Ranking, expected: int) -> Iterator[Candidate]:
     matcher, analysis, snapshot = Matcher(ranking), ranking.analysis, ranking.snapshot
     # Below the reranked ones, a passage is taken to be as good as the worst of them.
     lowest = min((judgement.logit for judgement in ranking.judgements.values()), default=None)
+    length = analysis.length
     for passage in ranking.passages(expected):
         shard, own = snapshot.locate(passage)
         matches, rarities = matcher.matches(shard, own), matcher.rarities.get(shard.language, {})
@@ -69,7 +71,7 @@ def candidates(ranking: Ranking, expected: int) -> Iterator[Candidate]:
             (float(ranking.signals["dense"][passage]) or None) if "dense" in ranking.signals else None,
             sum(best.get(term, 0) * rarity for term, rarity in rarities.items()) / (sum(rarities.values()) or 1),
             min((best.get(term, 0) for term in rarities), default=0),
-            analysis.length,
+            length,
         )
         if analysis.query.relation:  # only the concepts that were asked for count
             support = Support(None, None, 0, any(match.by == "meaning" for match in matches), 1)

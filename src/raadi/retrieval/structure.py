@@ -75,12 +75,10 @@ def _holding(snapshot: Snapshot, phrase: str, scope: Scope) -> np.ndarray:
 def _nearness(snapshot: Snapshot, passages: np.ndarray, first: str, second: str) -> np.ndarray:
     nearness = np.zeros(len(passages), np.float32)
     stems = [stems_by_language(snapshot, word) for word in (first, second)]
-    for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
-        own = passages[(part.start <= passages) & (passages < part.stop)] - part.start
-        if len(own):
-            heads, bound = (exactly(shard, each[shard.language], own) for each in stems)
-            where = passages.searchsorted(shard.passages_of(heads.firsts) + part.start).clip(max=len(passages) - 1)
-            np.maximum.at(nearness, where, np.float32(1 - _gaps(heads, bound) / _REACH))
+    for shard, places, own in snapshot.by_shard(passages):
+        heads, bound = (exactly(shard, each[shard.language], own) for each in stems)
+        where = (places[0] + own.searchsorted(shard.passages_of(heads.firsts))).clip(max=len(passages) - 1)
+        np.maximum.at(nearness, where, np.float32(1 - _gaps(heads, bound) / _REACH))
     return nearness
 
 
