@@ -33,6 +33,7 @@ from raadi.speech.coverage import recognise_all
 from raadi.speech.features import nemo_features
 from raadi.speech.jobs import Job
 from raadi.speech.recogniser import load
+from raadi.speech.routing import is_foreign
 from raadi.speech.transducer import Transducer
 from raadi.speech.turns import mended, written_language
 from raadi.speech.vad import FRAME, FRAME_SECONDS
@@ -223,3 +224,12 @@ def test_names_are_gathered_from_corrections_thesauri_and_metadata(fill, folder,
     correct(archive, folder / "a.srt", "look", "Luuq")
     archive.add_thesaurus(write(tmp_path / "places.csv", "Xamar,synonym,Mogadishu\ngeel,synonym,camels\n"))
     assert sorted(run("vocabulary").stdout.split()) == ["Gedo", "Hadraawi", "Luuq", "Mogadishu", "Xamar"]
+
+
+def test_a_sentence_in_a_strong_accent_stays_in_the_language_around_it():
+    draft = [Word(f" {text}", 0, 1, 0.47) for text in "sad butter what evil water the war".split()]
+    unsure, certain = {"zh": 0.8, "en": 0.08}, {"zh": 0.99, "en": 0.0}
+    assert not is_foreign(draft, unsure, ["en", "fr"], around="en")
+    assert is_foreign(draft, certain, ["en", "fr"], around="en")
+    assert is_foreign(draft, unsure, ["en", "fr"], around=None)
+    assert is_foreign(draft, unsure, ["en", "fr"], around="fr")

@@ -5,7 +5,7 @@ and unsure in any other, so its confidence tells more than Whisper's language id
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -57,13 +57,14 @@ class Router:
         known = Heard()
         for turn, words in mended(self._transducer.words, drafts):
             (known if confidence(words) >= SURE else doubtful).append((turn, words))
-        verdicts = [heard is None or self._is_foreign(window, heard) for window, heard in doubtful]
+        around = written_language([word for _, words in known for word in words])
+        verdicts = [heard is None or self._is_foreign(window, heard, around) for window, heard in doubtful]
         foreign_seconds = sum(
-            window.seconds for (window, _), is_foreign in zip(doubtful, verdicts, strict=True) if is_foreign
+            window.seconds for (window, _), verdict in zip(doubtful, verdicts, strict=True) if verdict
         )
         is_mostly_foreign, foreign = 2 * foreign_seconds > sum(window.seconds for window in windows), []
-        for (window, heard), is_foreign in zip(doubtful, verdicts, strict=True):
-            if heard is None or is_mostly_foreign or (is_foreign and window.seconds >= _BRIEF):
+        for (window, heard), verdict in zip(doubtful, verdicts, strict=True):
+            if heard is None or is_mostly_foreign or (verdict and window.seconds >= _BRIEF):
                 foreign.append(window)
             else:
                 known.append((window, heard))
@@ -72,15 +73,12 @@ class Router:
     def _probe(self, window: Window) -> list[Word]:
         return self._transducer.words(window[: int(len(window) * _PROBE / window.seconds)])
 
-    def _is_foreign(self, window: Window, words: Sequence[Word]) -> bool:
+    def _is_foreign(self, window: Window, words: Sequence[Word], around: str | None = None) -> bool:
+        """`around` is the language of the windows beside it that the transducer was sure of."""
         languages = self._transducer.languages
         if confidence(words) >= (_ACCENTED if likely_language(words) in languages else SURE):
             return False
-        probs = self._identify(window)
-        known = sum(probs.get(code, 0) for code in languages)
-        if confidence(words) >= PLAUSIBLE:
-            return known < (0.2 if written_language(words) else 0.5)
-        return known < (0.7 if words and probs["en"] < 0.5 else 0.5)
+        return is_foreign(words, self._identify(window), languages, around if window.seconds <= _PROBE else None)
 
     def _label(self, known: Heard) -> list[Recognised]:
         """The transducer does not name its language. The words mostly show it, and otherwise Whisper tells."""
@@ -129,6 +127,16 @@ class Router:
         if window not in self._language_probs:
             self._language_probs[window] = self._load(LANGUAGE_IDENTIFIER).language_probs(window)
         return self._language_probs[window]
+
+
+def is_foreign(words: Sequence[Word], probs: Mapping[str, float], languages: Iterable[str], around: str | None) -> bool:
+    """Whether a doubtful draft is of speech in none of the transducer's languages, given Whisper's probabilities."""
+    known = sum(probs.get(code, 0) for code in languages)
+    if confidence(words) < PLAUSIBLE:
+        return known < (0.7 if words and probs["en"] < 0.5 else 0.5)
+    if likely_language(words) == around:  # Whisper takes a strong accent for the speaker's first language
+        return known < 0.2 and max(probs.values()) >= _CERTAIN
+    return known < (0.2 if written_language(words) else 0.5)
 
 
 def _first_seconds(windows: Sequence[Window], seconds: float) -> list[Window]:
