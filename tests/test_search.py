@@ -8,8 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from raadi import Archive, Segment, UsageError
+from raadi.retrieval.params import METHODS
+from raadi.retrieval.spans import exactly
 from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store.passages import blocks_of, passages
+from raadi.store.postings import stem_keys
 
 
 def test_bm25_as_worked_out_on_paper(fill):
@@ -148,6 +151,33 @@ def test_scores_do_not_depend_on_the_order_of_indexing(archive, folder, tmp_path
             assert archive.search(query, k=30, method="keyword") == at_once.search(query, k=30, method="keyword") != []
             assert archive.search(query, k=3, method="keyword") == at_once.search(query, k=30, method="keyword")[:3]
         assert archive.find("harbor") == at_once.find("harbor") != []
+
+
+def test_every_method_searches_a_shard_that_still_holds_removed_passages(archive, folder, tmp_path):
+    generator = random.Random(0)
+    words = "camel goat well rain river market harbour storm poem herder".split()
+    for number in range(30):
+        (folder / f"{number:02}.txt").write_text(" ".join(generator.choices(words, k=generator.randint(3, 30))))
+    archive.add(folder, language="en")
+    for number in (0, 17, 18, 29):
+        (folder / f"{number:02}.txt").unlink()
+    archive.add(folder)
+    assert not archive._index.snapshot().is_all_live
+    with Archive(tmp_path / "afresh") as afresh:
+        afresh.add(folder, language="en")
+        for method in METHODS:
+            ours, theirs = (dict(a.rank("storm over the harbor", k=30, method=method)) for a in (archive, afresh))
+            assert ours == pytest.approx(theirs, abs=0.02) and ours
+
+
+def test_a_phrase_of_common_words_is_found_wherever_a_plain_scan_finds_it(archive):
+    generator = random.Random(0)
+    words = generator.choices("camel goat well rain river".split() + [f"x{letter}" for letter in "bcdfg"] * 50, k=40000)
+    (shard,) = heard(archive, **{"/tape.wav": spoken(" ".join(words))})._index.snapshot().shards
+    assert len(shard) > 100
+    for phrase in (generator.choices(["camel", "goat", "well", "xb"], k=generator.randint(2, 3)) for _ in range(40)):
+        expected = [place for place in range(len(words)) if words[place : place + len(phrase)] == phrase]
+        assert exactly(shard, stem_keys(shard.profile, phrase)).firsts.tolist() == expected
 
 
 def test_a_low_confidence_word_of_a_spoken_query_takes_the_archives_spelling(fill):

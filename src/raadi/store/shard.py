@@ -64,6 +64,17 @@ class Shard:
     def live_lengths(self) -> np.ndarray:
         return self.lengths if self.live is None else self.lengths[self.live]
 
+    def count_live(self, field: str, part: slice) -> int:
+        """Of some entries of one key, those that were not removed."""
+        removed = self.postings[field].entries[part].searchsorted(self._removed[field])
+        return part.stop - part.start - int((removed[1::2] - removed[::2]).sum())
+
+    @cached_property
+    def _removed(self) -> dict[str, np.ndarray]:
+        """Where each run of removed passages begins and ends, as each field numbers its entries."""
+        passages = np.flatnonzero(np.diff(self.live, prepend=True, append=True)).astype(np.int32)  # type: ignore[type-var]
+        return {"stem": passages, "root": passages, "seed": self.sound_bounds[self.token_bounds[passages]]}
+
     @cached_property
     def sections(self) -> np.ndarray:
         """For each passage, the number of its section. On tape, where the moment matters, each is one by itself."""
@@ -108,7 +119,7 @@ class Shard:
         return [self.texts[passage][begin:end] for passage, (begin, end) in pairs]
 
     def stems_of(self, tokens: np.ndarray | slice) -> np.ndarray:
-        return self.stems[self.terms[tokens]]
+        return self.stems.take(self.terms[tokens])
 
     def tokens_of(self, passages: np.ndarray) -> np.ndarray:
         return ranges(self.token_bounds[passages], self.token_bounds[passages + 1])

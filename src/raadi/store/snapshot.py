@@ -96,19 +96,19 @@ class Snapshot:
         """As `frequencies`, and quicker for one stem."""
         total = 0
         for shard in self.shards:
-            if own := (postings := shard.postings["stem"]).slice_of(stem):
-                total += own.stop - own.start if shard.live is None else int(shard.live[postings.entries[own]].sum())
+            if own := shard.postings["stem"].slice_of(stem):
+                total += own.stop - own.start if shard.live is None else shard.count_live("stem", own)
         return total
 
     def frequencies(self, field: str, keys: np.ndarray) -> np.ndarray:
-        """How many passages hold each key. Exact, so that scores never depend on how shards are cut."""
+        """How many entries hold each key. Exact, so that scores never depend on how shards are cut."""
         totals = np.zeros(len(keys))
         for shard in self.shards:
             postings = shard.postings[field]
             if shard.live is None:
                 totals += postings.lengths(keys)
             else:
-                totals += [shard.live[postings.entries[part]].sum() for part in postings.slices(keys)]
+                totals += [shard.count_live(field, part) for part in postings.slices(keys)]
         return totals
 
     def words(self, keys: np.ndarray) -> list[str]:
