@@ -103,3 +103,10 @@ def test_language_codes_as_people_type_them():
     ]
     with pytest.raises(UsageError, match="not a language code"):
         language_code("../en")
+
+
+@pytest.mark.parametrize("code", ["en", "so", "ha", "sw", "fr", "de", "es", "ru", "ar", "und"])
+def test_every_word_of_every_number_is_known_without_spelling_them_all(code):
+    language = profile(code)
+    words = {word for number in range(2100) for word in language.numbers.spoken(str(number)) if not word.isdigit()}
+    assert words <= language.numbers.vocabulary

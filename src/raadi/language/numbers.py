@@ -12,7 +12,11 @@ from raadi.language.spelling import WORD
 
 _CARDINAL, _YEAR, _ORDINAL = "spellout-numbering", "spellout-numbering-year", "spellout-ordinal"
 _WITH_AND = "spellout-numbering-verbose"
+_STYLES = _YEAR, _WITH_AND, _CARDINAL
 _YEARS = range(1100, 2100)
+# In most languages the first have all the words of the second, and of every other number.
+_SIMPLE = *range(102), *range(200, 2100, 100), 201, 1001, 1905
+_JOINED = 108, 111, 183, 321, 456, 679, 842, 1012, 1234, 1567, 1808, 1998, 2005, 2049
 _MAX_DIGITS = 12  # a longer run is a code, which nobody says as one number
 _NUMERAL = re.compile(r"(\d+)([a-z]*)")
 
@@ -69,7 +73,22 @@ class Numbers:
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
-        return frozenset(word for run in self._table[0] for word in run)
+        """Every word of a number. Most texts have none, and the whole table takes a fifth of a second to make."""
+        simple, joined = (
+            {word for style in _STYLES for number in numbers for word in self._spell_out(number, style)}
+            for numbers in (_SIMPLE, _JOINED)
+        )
+        if simple >= joined:
+            return frozenset(simple.union(*self._ordinals_and_decades))
+        return frozenset(word for run in self._table[0] for word in run)  # as in German, each is a word of its own
+
+    @cached_property
+    def _ordinals_and_decades(self) -> dict[tuple[str, ...], str]:
+        term_of = {self._spell_out(number, _ORDINAL): f"{number}th" for number in range(1, 101)}
+        if term_of.keys() != {()}:  # only English, of the languages we have rules for, writes 1990s
+            for decade in (*range(20, 100, 10), *range(1110, 2100, 10)):
+                term_of[tuple(self.spoken(f"{decade}s"))] = f"{decade}s"
+        return term_of
 
     @cached_property
     def _hundreds(self) -> frozenset[tuple[str, ...]]:
@@ -78,15 +97,9 @@ class Numbers:
     @cached_property
     def _table(self) -> tuple[dict[tuple[str, ...], str], set[tuple[str, ...]]]:
         """The term for each sequence of number words, and the set of all prefixes of those sequences."""
-        term_of = {self._spell_out(number, _ORDINAL): f"{number}th" for number in range(1, 101)}
-        if term_of.keys() != {()}:  # only English, of the languages we have rules for, writes 1990s
-            for decade in (*range(20, 100, 10), *range(1110, 2100, 10)):
-                term_of[tuple(self.spoken(f"{decade}s"))] = f"{decade}s"
-        for style, numbers in (
-            (_YEAR, _YEARS),
-            (_WITH_AND, range(_YEARS.stop)),
-            (_CARDINAL, range(_YEARS.stop)),
-        ):
+        term_of = dict(self._ordinals_and_decades)
+        for style in _STYLES:
+            numbers = _YEARS if style == _YEAR else range(_YEARS.stop)
             term_of.update((self._spell_out(number, style), str(number)) for number in numbers)
         term_of.pop((), None)
         # People say "a hundred and five" as often as "one hundred and five".

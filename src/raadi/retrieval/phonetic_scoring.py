@@ -4,6 +4,7 @@ Short runs of sound (seeds) that the term shares with the tape vote for the plac
 of words at those places are compared with the term.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -109,16 +110,18 @@ def _candidates(shard: Shard, sound: bytes, broadly: bool) -> np.ndarray:
     if len(votes) <= _CANDIDATES:
         return votes
     votes.sort()
-    # A vote's support is the number of votes just after it. Each round keeps those with one more.
-    supported, step, strong = np.arange(len(votes)), 0, count * (1 + broadly) * 0.6
-    while step + 1 < strong:
-        step += 1
-        inside = supported[: supported.searchsorted(len(votes) - step)]
-        better = inside[votes[inside + step] - votes[inside] <= _DRIFT]
-        if len(better) < _CANDIDATES:
-            return votes[np.concatenate([better, supported[: 2 * _CANDIDATES]])]
-        supported = better
-    return votes[supported]
+
+    def supported(by: int) -> np.ndarray:
+        """The votes that have so many others just after them."""
+        return np.flatnonzero(votes[by:] - votes[: len(votes) - by] <= _DRIFT)
+
+    # The most support, short of strong, that enough votes have.
+    strong = math.ceil(count * (1 + broadly) * 0.6) - 1
+    if len(best := supported(strong)) >= _CANDIDATES:
+        return votes[best]
+    while len(weaker := supported(strong := strong - 1)) < _CANDIDATES:
+        best = weaker
+    return votes[np.concatenate([best, weaker[: 2 * _CANDIDATES]])]
 
 
 @lru_cache(1 << 14)

@@ -7,7 +7,6 @@ from raadi.retrieval.ranking import Ranking
 from raadi.store.postings import SEED, gram_keys, rows_of
 
 _GRAM, _SEEDS_PER_GRAM = SEED + 1, 5  # sounds; and how much rarer a gram is taken to be than the rarer of its seeds
-_BUCKETS = 65521  # of a table that turns most grams away before they are looked up
 _REACH = 10  # words, not counting stop words, over which a term's support for another falls to 1 / e
 _MOST_TERMS = 32
 
@@ -17,8 +16,8 @@ def gram(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
     snapshot, scores = ranking.snapshot, np.zeros(len(pool))
     for language, terms in ranking.analysis.terms.items():
         sound = b"".join(map(terms.profile.phonetic_key, terms.all[: 2 * _MOST_TERMS]))
-        keys, is_sought = np.unique(gram_keys(np.frombuffer(sound, np.uint8), _GRAM)), np.zeros(_BUCKETS, bool)
-        is_sought[keys % _BUCKETS] = True
+        keys, is_sought = np.unique(gram_keys(np.frombuffer(sound, np.uint8), _GRAM)), np.zeros(1 << 16, bool)
+        is_sought[_buckets(keys)] = True
         places, sounds = list[int](), list[np.ndarray]()
         for shard, own, passages in snapshot.by_shard(pool):
             if shard.language == language:
@@ -28,7 +27,7 @@ def gram(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
         if not (places and len(keys)):
             continue
         heard = gram_keys(np.concatenate(sounds), _GRAM)
-        rows = rows_of(keys, heard[at := np.flatnonzero(is_sought[heard % _BUCKETS])])
+        rows = rows_of(keys, heard[at := np.flatnonzero(is_sought.take(_buckets(heard)))])
         owners = np.cumsum(list(map(len, sounds))).searchsorted(at[rows >= 0], "right")
         counts = np.bincount(owners * len(keys) + rows[rows >= 0], minlength=len(places) * len(keys))
         counts = counts.reshape(len(places), len(keys))
@@ -36,6 +35,11 @@ def gram(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
         frequencies = np.maximum(seeds / _SEEDS_PER_GRAM, np.count_nonzero(counts, axis=0)).clip(max=snapshot.passages)
         scores[places] = saturate(counts, snapshot.relative_lengths[pool[places], None]) @ idf(snapshot, frequencies)
     return _scaled(ranking, pool, scores)
+
+
+def _buckets(grams: np.ndarray) -> np.ndarray:
+    """Of a table that turns most grams away before they are looked up. Multiplying is much faster than dividing."""
+    return grams * np.uint32(0x9E3779B1) >> 16
 
 
 def window(ranking: Ranking, pool: np.ndarray) -> np.ndarray:

@@ -8,7 +8,11 @@ from typing import NamedTuple
 from raadi.retrieval.scope import Scope
 from raadi.store.shard import Shard
 
-_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.?!؟।።][\"”’)]* +(?![a-z])|[。？！]+|\n")
+# It begins with the marks, and looks back only from one, since that is many times faster to scan for.
+_END = re.compile(
+    r"[.?!؟।።。？！\n](?:(?<=\n)|(?<=[。？！])[。？！]*"
+    r"|(?<!\b[A-Z].)(?<!\b(?:Mr|Ms|Dr|St).)(?<!\bMrs.)[\"”’)]* +(?![a-z]))"
+)
 _LONGEST = 300  # characters; text with no punctuation is cut at a space about this often
 
 

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from raadi.store.arrays import ranges
+from raadi.store.postings import rows_of
 from raadi.store.shard import Shard
+
+_FEW = 20  # passages that are quicker to read than to narrow down
 
 
 class Spans(NamedTuple):
@@ -32,17 +36,27 @@ def exactly(shard: Shard, stems: Sequence[int], passages: np.ndarray | None = No
     if not len(rows) or rows.min() < 0:
         return NOWHERE
     rarest = int(postings.lengths(postings.keys[rows]).argmin())
-    if passages is None:
-        passages = postings.holders(stems[rarest])
-        for other in (postings.holders(stem) for stem in stems if stem != stems[rarest] and len(passages) > 20):
-            passages = passages[np.abs(other.take(other.searchsorted(passages - 1), mode="clip") - passages) <= 1]
-    tokens = shard.tokens_of(passages)
+    tokens = _near_others(shard, stems, stems[rarest]) if passages is None else shard.tokens_of(passages)
     firsts = tokens[shard.stems_of(tokens) == rows[rarest]] - rarest
     firsts = firsts[(firsts >= 0) & (firsts + len(rows) <= len(shard.terms))]
     for offset, row in enumerate(rows):
         firsts = firsts[shard.stems_of(firsts + offset) == row]
     lasts = firsts + len(rows) - 1
     return Spans(firsts, lasts, np.ones(len(firsts))).where(shard.is_whole(firsts, lasts))
+
+
+def _near_others(shard: Shard, stems: Sequence[int], rarest: int) -> np.ndarray:
+    """Tokens that may be the rarest stem's in the phrase: those of passages with every stem, and the others' edges."""
+    passages = whole = shard.postings["stem"].holders(rarest)
+    for other in (shard.postings["stem"].holders(stem) for stem in stems if stem != rarest and len(passages) > _FEW):
+        passages = passages[np.abs(other.take(other.searchsorted(passages - 1), mode="clip") - passages) <= 1]
+        whole = whole[other.take(other.searchsorted(whole), mode="clip") == whole]
+    if len(passages) <= _FEW:
+        return shard.tokens_of(passages)
+    begins, ends = shard.token_bounds[passages], shard.token_bounds[passages + 1]
+    heads = np.where(rows_of(whole, passages) >= 0, ends, np.minimum(begins + len(stems) - 1, ends))
+    tails = np.maximum(ends - len(stems) + 1, heads)
+    return ranges(np.column_stack([begins, tails]).ravel(), np.column_stack([heads, ends]).ravel())
 
 
 def best_of_overlapping(spans: Spans) -> Spans:

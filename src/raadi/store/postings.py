@@ -40,12 +40,10 @@ def rows_of(rising: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 def gram_keys(sounds: np.ndarray, length: int) -> np.ndarray:
-    """A key for the run of sounds that starts at each place."""
-    count = max(len(sounds) - length + 1, 0)
-    keys = np.zeros(count, np.uint32)
-    for offset in range(length):
-        keys = keys << np.uint32(8) | sounds[offset : offset + count]
-    return keys
+    """A key for the run of up to four sounds that starts at each place."""
+    padded = np.concatenate([sounds, np.zeros(4, np.uint8)])
+    keys = np.ndarray(max(len(sounds) - length + 1, 0), ">u4", padded, strides=1).astype(np.uint32)
+    return keys >> 8 * (4 - length)
 
 
 class Postings:
