@@ -72,7 +72,7 @@ class Shard:
     @cached_property
     def _removed(self) -> dict[str, np.ndarray]:
         """Where each run of removed passages begins and ends, as each field numbers its entries."""
-        passages = np.flatnonzero(np.diff(self.live, prepend=True, append=True)).astype(np.int32)  # type: ignore[type-var]
+        passages = np.flatnonzero(np.diff(np.asarray(self.live), prepend=True, append=True)).astype(np.int32)
         return {"stem": passages, "root": passages, "seed": self.sound_bounds[self.token_bounds[passages]]}
 
     @cached_property
