@@ -204,23 +204,26 @@ def calibration(options):
         *(judged.Question(a, q.text) for a in others for q in meetings[::10]),
     ]
     lacking = [supports(question, params) for question in lacking]
-    answered = [own for own in asked if any(label for _, label in own)]
     for kind, hidden in {"reranked": {}, "dense": {"logit": None}, "lexical": {"logit": None, "cosine": None}}.items():
-        hits = [pair for own in answered for pair in own]
-        queries = [
-            (best_of([s for s, _ in own]), label)
-            for label, side in ((True, answered), (False, lacking))
-            for own in side
-            if own
-        ]
-        for model, pairs in {"answerable": queries, "relevant": hits}.items():
-            own = [
-                (s, label) for full, label in pairs if (s := full._replace(**hidden)).kind == kind and s.terms > LOOKUP
-            ]
-            features, labels = np.array([support.features for support, _ in own]), np.array([label for _, label in own])
-            FITTED["calibration"][name := f"{model}, {kind}"] = logistic(features, labels, rising=3)
-            lost = LOST[model] / (1 if kind == "reranked" else 2)  # on less evidence, less is hidden
-            FITTED["thresholds"][name] = round(np.quantile(probability(name, features[labels]), lost), 3)
+        calibrate(kind, asked, lacking, hidden)
+
+
+def calibrate(kind, asked, lacking, hidden):
+    """`asked` and `lacking` have the `supports` of each question. `hidden` is evidence that this kind does not have."""
+    answered = [own for own in asked if any(label for _, label in own)]
+    hits = [pair for own in answered for pair in own]
+    queries = [
+        (best_of([s for s, _ in own]), label)
+        for label, side in ((True, answered), (False, lacking))
+        for own in side
+        if own
+    ]
+    for model, pairs in {"answerable": queries, "relevant": hits}.items():
+        own = [(s, label) for full, label in pairs if (s := full._replace(**hidden)).kind == kind and s.terms > LOOKUP]
+        features, labels = np.array([support.features for support, _ in own]), np.array([label for _, label in own])
+        FITTED["calibration"][name := f"{model}, {kind}"] = logistic(features, labels, rising=3)
+        lost = LOST[model] / (2 if hidden else 1)  # on less evidence, less is hidden
+        FITTED["thresholds"][name] = round(np.quantile(probability(name, features[labels]), lost), 3)
     save(FITTED_FILE, FITTED)
 
 

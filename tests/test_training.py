@@ -2,12 +2,32 @@ import json
 import shutil
 import subprocess
 import time
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from conftest import DROUGHT, HARBOUR, QUESTION, TINY, command, run, silence, sound, write_audio
+from conftest import (
+    DROUGHT,
+    DROUGHT_CUES,
+    HARBOUR,
+    HARBOUR_CUES,
+    QUESTION,
+    TINY,
+    command,
+    correct,
+    heard,
+    marked,
+    names,
+    run,
+    silence,
+    sound,
+    spoken,
+    write_audio,
+)
+from hypothesis import given
+from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 from raadi import Archive, RaadiError, UsageError, train, transcribe
@@ -16,6 +36,10 @@ from raadi.language import profile
 from raadi.models.known import SHIPPED
 from raadi.readers.audio import RATE
 from raadi.records import Segment, Transcript
+from raadi.training.clips import Clip, Tape
+from raadi.training.held_out import split
+from raadi.training.labels import shared_parts, spelled
+from raadi.training.pseudo_labels import aligned, confident
 from raadi.training.sources import rows
 
 SOMALI = Path(__file__).parent / "data/somali.opus"
@@ -158,3 +182,72 @@ def test_somali_works_out_of_the_box(archive):
     assert archive.search(audio=SOMALI)[0].path == str(SOMALI)
     assert transcribe(SOMALI, language="so", model=TINY).text.isascii()
     assert sum(file.stat().st_size for file in (SHIPPED / "somali").iterdir()) < 15e6
+
+
+def test_a_letter_with_its_marks_is_one_label_and_shares_its_parts():
+    assert spelled("ọkọ̀ baaa", doubles=False) == [" ", "ọ", "k", "ọ̀", " ", "b", "a", "a", "a"]
+    assert spelled("aá aaa", doubles=True) == [" ", "a", "á", " ", "aa", "a"]
+    assert shared_parts(["", "a", "á", "ó", "aa"]).tolist() == [[0, 0], [1, 0], [1, 1], [0, 1], [1, 0]]
+
+
+@given(st.text("aboọ\u0300\u0301 ", max_size=12), st.booleans())
+def test_labels_lose_no_letter_and_none_begins_with_a_mark(text, doubles):
+    labels = spelled(text, doubles)
+    assert "".join(labels) == f" {text}"
+    assert not any(unicodedata.combining(label[0]) for label in labels)
+
+
+def clip(text, speaker=None, seconds=3):
+    return Clip(text, "", Path(), 0, seconds * RATE, speaker)
+
+
+def test_whole_speakers_are_held_out_where_some_can_be_spared():
+    clips = [clip(f"sentence {n}", "abc"[(n > 9) + (n > 50)]) for n in range(100)] + [clip("sentence 0", "c")]
+    training, held_out, by_speaker = split(clips)
+    assert (by_speaker, {own.speaker for own in held_out}, len(training)) == (True, {"a"}, 90)
+    training, held_out, by_speaker = split([clip(f"sentence {n}", "ab"[n % 2]) for n in range(100)])
+    assert (by_speaker, len(training), len(held_out)) == (False, 95, 5)
+
+
+def test_only_the_stretches_that_fit_an_untimed_transcript_are_used():
+    said = ["the spring rains failed twice", "and the grass was gone by june", "nobody typed these words at all"]
+    said += ["many families walked for twelve days", "they sold their goats on the way"]
+    hypotheses = [spoken(text.replace("rains", "reins").replace("goats", "coats")).words for text in said]
+    tape = Tape("", [clip("", seconds=8) for _ in said], " ".join(["a heading", *said[:2], *said[3:]]))
+    assert [own.text.removeprefix("a heading ") for own in aligned(tape, hypotheses)] == said[:2] + said[3:]
+    assert aligned(tape._replace(text="something else entirely was written down here"), hypotheses) == []
+
+
+def test_the_least_sure_of_its_own_transcripts_are_left_out():
+    texts = ["one two", "three four", "five six", "seven eight", "nine ten"]
+    hypotheses = [spoken(text, unsure=["five"]).words for text in texts] + [[]]
+    assert confident([clip("")] * 6, hypotheses) == {0: "one two", 1: "three four", 3: "seven eight", 4: "nine ten"}
+
+
+def test_parakeet_learns_from_a_long_tape_with_an_untimed_text_and_from_one_with_none(folder, tmp_path):
+    cues = [(file, *cue) for file, own in ((DROUGHT, DROUGHT_CUES), (HARBOUR, HARBOUR_CUES)) for cue in own]
+    sounds = {file: sound(file) for file in (DROUGHT, HARBOUR)}
+    order = [cues[n % len(cues)] for n in (*range(9), *range(0, 18, 2), *range(0, 36, 4), *range(0, 45, 5))]
+    pieces = (np.pad(sounds[file][start * RATE : end * RATE], (0, RATE)) for file, start, end, _ in order)
+    write_audio(folder / "interview.wav", np.concatenate(list(pieces)))
+    (folder / "interview.txt").write_text("\n\n".join(text for *_, text in order))
+    (out := tmp_path / "model/encoder").mkdir(parents=True)
+    (out.parent / "raadi.json").touch()  # an older model, with its copy of Whisper's encoder
+    result = train(folder, "en", out.parent, untranscribed=HARBOUR, epochs=40)
+    assert result.aligned_minutes > 1.5 and not result.skipped
+    assert sorted(file.name for file in out.parent.iterdir()) == ["lm.safetensors", "model.onnx", "raadi.json"]
+    words = {word.text.strip(): word for word in transcribe(DROUGHT, model=out.parent).words}
+    assert 21 < words["camels"].start < 26
+    with pytest.raises(UsageError, match="no recording"):
+        train(folder, "en", out.parent, untranscribed=folder / "interview.txt")
+
+
+def test_the_passages_to_correct_are_the_doubtful_ones_that_differ(archive):
+    texts = {"sure": "the herders moved", "a": "gedo wells dried", "b": "gedo wells dried", "c": "the camels of bay"}
+    unsure = ["gedo", "wells", "bay"]
+    heard(archive, **{f"/{name}.wav": spoken(text, unsure) for name, text in texts.items()})
+    hits = archive.to_correct()
+    assert [(names([hit])[0], marked(hit)) for hit in hits[:2]] == [("a", ["gedo", "wells"]), ("c", ["bay"])]
+    assert "[gedo] [wells] dried" in run("review", "-k", 1).stdout
+    correct(archive, "/a.wav", "gedo", "Gedo")
+    assert names(archive.to_correct(k=1)) == ["b"]

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING
 
 from raadi import telemetry
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError
-from raadi.records import Concept, Explanation, Hit, Hits, Segment, Speaker, SpeakerChange, Transcript, Turn, Word
+from raadi.records import (
+    Concept,
+    Explanation,
+    Gloss,
+    Hit,
+    Hits,
+    Segment,
+    Speaker,
+    SpeakerChange,
+    Transcript,
+    Turn,
+    Word,
+)
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
@@ -21,6 +33,7 @@ __all__ = [
     "BusyError",
     "Concept",
     "Explanation",
+    "Gloss",
     "Hit",
     "Hits",
     "NotFoundError",

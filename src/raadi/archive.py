@@ -16,6 +16,7 @@ from raadi.readers.text import tidy
 from raadi.records import (
     Concept,
     Explanation,
+    Gloss,
     Hit,
     Hits,
     OnProgress,
@@ -127,6 +128,14 @@ class Archive:
         """Concepts that are "related", "opposite", "broader" or "narrower", or all of them; the strongest first."""
         return self._searcher.concepts(term, relation)
 
+    def gloss(self, text: str, language: str, into: str = "en") -> list[Gloss]:
+        """For each word of a text, the likeliest in another language. It is not a translation."""
+        return self._searcher.gloss(text, language, into)
+
+    def glossed_languages(self, into: str = "en") -> list[str]:
+        """Those from which there is a table."""
+        return self._searcher.glossed_languages(into)
+
     def hear(self, audio: "Voice", on_progress: OnProgress = quiet) -> str:
         """What a spoken question says, if anything: from a file, its bytes, or samples at 16 kHz."""
         return self._searcher.hear(audio, on_progress)
@@ -228,6 +237,10 @@ class Archive:
         """Every correction in force, with its file: what `train` takes from an archive."""
         return self._catalogue.documents.corrected()
 
+    def to_correct(self, *, k: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
+        """The passages whose correction would teach a recogniser most, with their doubtful words marked."""
+        return self._searcher.to_correct(k, filters)
+
     def unplaced(self) -> list[Unplaced]:
         """The corrections that are kept but not in force."""
         return self._catalogue.corrections.unplaced()
@@ -275,7 +288,7 @@ class Archive:
         with self._writer.lock():
             return self._naming.forget_voices(None if under is None else _absolute(under)[0])
 
-    # Vocabulary and thesauri
+    # Vocabulary, thesauri and lexicons
 
     def vocabulary(self) -> list[str]:
         """All that the recogniser expects: the words that were listed, and the names that the archive has gathered."""
@@ -305,6 +318,23 @@ class Archive:
     def remove_thesaurus(self, name: str) -> None:
         if not self._catalogue.thesauri.remove(tidy(Path(name).name)):
             raise RaadiError(f"the archive has no thesaurus named '{name}'")
+        self._index.update(Effort.INTERIM)
+
+    def lexicons(self) -> list[dict[str, Any]]:
+        """The `name`, `languages` and number of `pairs` of each that was added."""
+        return self._catalogue.lexicons.listed()
+
+    def add_lexicon(self, paths: Paths, languages: str | Iterable[str], on_progress: OnProgress = quiet) -> int:
+        """Learn from sheets of sentence pairs or words, each in place of any of its name. Returns how many pairs."""
+        from raadi.translation import user
+
+        count = user.add(self._catalogue, _absolute(paths), languages, on_progress)
+        self._index.update(Effort.INTERIM)
+        return count
+
+    def remove_lexicon(self, name: str) -> None:
+        if not self._catalogue.lexicons.remove(tidy(Path(name).name)):
+            raise RaadiError(f"the archive has no lexicon named '{name}'")
         self._index.update(Effort.INTERIM)
 
     # Backups and exports

@@ -171,12 +171,20 @@ class Concept(NamedTuple):
     label: str
     relation: str  # P, N, G or S
     degree: float
-    source: str  # "wordnet", "archive" or "thesaurus"
+    source: str  # "wordnet", "archive", "thesaurus" or, for a translation, "lexicon"
     of: str  # the word of the query that led to it
 
     @property
     def is_synonym(self) -> bool:
         return self.relation == "P" and self.degree == 1
+
+
+class Gloss(NamedTuple):
+    """What a word may mean in another language."""
+
+    begin: int  # the word, as a slice of its text
+    end: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,6 +208,7 @@ class Hit:
     answer: tuple[int, int] = (0, 0)  # the sentence that answers best, as a slice of `text`
     play_at: float | None = None  # the start of that sentence
     turns: Turns = ()  # if it has several
+    glosses: tuple[Gloss, ...] = ()  # in another language than the query's: the query's word for each matched one
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, TypeVar, Unpack, cast
 
 from raadi import models
 from raadi.errors import NotFoundError, UsageError
+from raadi.language import language_code
 from raadi.lexicons import lexicon_of
-from raadi.records import Concept, Explanation, Hit, Hits, OnProgress, quiet
+from raadi.records import Concept, Explanation, Gloss, Hit, Hits, OnProgress, quiet
 from raadi.retrieval import voices
+from raadi.retrieval.crossing import translations_of
 from raadi.retrieval.explanation import explain
 from raadi.retrieval.filters import Filters, allowed
 from raadi.retrieval.hierarchy import around
@@ -20,6 +22,7 @@ from raadi.retrieval.params import DEFAULT_METHOD, SearchParams, method_named
 from raadi.retrieval.pipeline import rank
 from raadi.retrieval.query import parse
 from raadi.retrieval.ranking import Ranking
+from raadi.retrieval.review import to_correct
 from raadi.retrieval.selection import select
 from raadi.retrieval.similar import passage_at, passage_named, similar
 from raadi.retrieval.term_detection import find
@@ -27,6 +30,8 @@ from raadi.retrieval.vocabulary import select_hypothesis
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Index
 from raadi.store.snapshot import Snapshot
+from raadi.translation.available import tables
+from raadi.translation.gloss import gloss
 from raadi.vocabulary import gather
 
 if TYPE_CHECKING:
@@ -117,7 +122,22 @@ class Searcher:
 
     def concepts(self, term: str, relation: str | None) -> list[Concept]:
         query = parse(term, relation)
-        return around(self._index.snapshot(), query.text, query.relation)
+        snapshot = self._index.snapshot()
+        translated = [] if query.relation not in (None, "P") else list(translations_of(snapshot, query.text))
+        return sorted([*translated, *around(snapshot, query.text, query.relation)], key=lambda own: -own.degree)
+
+    def gloss(self, text: str, language: str, into: str) -> list[Gloss]:
+        if not (table := tables(self._index.snapshot()).get((language_code(language), language_code(into)))):
+            raise UsageError(f"there is no table from '{language}' to '{into}'; see `raadi lexicon`")
+        return gloss(table, text)
+
+    def glossed_languages(self, into: str) -> list[str]:
+        return sorted(source for source, target in tables(self._index.snapshot()) if target == language_code(into))
+
+    def to_correct(self, k: int, filters: Filters) -> list[Hit]:
+        _check_count(k)
+        snapshot = self._index.snapshot()
+        return self._with_metadata(to_correct(snapshot, allowed(snapshot, self._catalogue, filters), k))
 
     def hear(self, audio: "Voice", on_progress: OnProgress) -> str:
         from raadi.speech.question import hypotheses

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from raadi.records import Hit, Hits, OnProgress, Progress
+from raadi.records import Gloss, Hit, Hits, OnProgress, Progress
 from raadi.times import clock
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -78,19 +78,20 @@ def show_hits(hits: Sequence[Hit], width: int = 240, notes: Sequence[str] = ()) 
         )
         console.print(heading, soft_wrap=True)
         text = Text("   ")
-        for piece, marked in _excerpt(hit, width):
+        for piece, marked, gloss in _excerpt(hit, width):
             # Without colour, matches are marked with brackets.
             text.append(
                 f"[{piece}]" if marked and not console.color_system else piece,
                 "bold yellow" if marked else "",
             )
+            text.append(gloss and f" ({plain(gloss)})", "green")
         console.print(text, soft_wrap=True)
         if notes:
             console.print(Text(f"   {notes[rank - 1]}", "dim"), soft_wrap=True)
 
 
-def _excerpt(hit: Hit, width: int) -> Iterator[tuple[str, bool]]:
-    """The text around the answer, with a name where the speaker changes, as (piece, whether it is a match)."""
+def _excerpt(hit: Hit, width: int) -> Iterator[tuple[str, bool, str]]:
+    """The text around the answer, with a name where the speaker changes, as (piece, is a match, gloss)."""
     text, (first, last) = hit.text.replace("\n", " "), hit.answer
     focus = next((begin for begin, _ in hit.marks if first <= begin < last and last - first > width * 0.7), first)
     low = max(0, min(focus - width // 3, len(text) - width))
@@ -99,14 +100,21 @@ def _excerpt(hit: Hit, width: int) -> Iterator[tuple[str, bool]]:
     high = space if space > 0 else low + width + 20
     names = {max(offset, low): speaker for offset, speaker in hit.turns if offset < high}
     names = names if len(names) > 1 else {}
-    marks = dict(hit.marks)
-    yield "… " * (low > 0), False
-    for begin in sorted(place for place in {*names, *marks} if low <= place < high):
-        yield text[low:begin] + (f"{plain(names[begin] or '?')}: " if begin in names else ""), False
+    marks, glosses = dict(hit.marks), {gloss.begin: gloss for gloss in hit.glosses}
+    yield "… " * (low > 0), False, ""
+    for begin in sorted(place for place in {*names, *marks, *glosses} if low <= place < high):
+        yield text[low:begin] + (f"{plain(names[begin] or '?')}: " if begin in names else ""), False, ""
         low = max(low, begin)
-        if begin in marks:
-            yield text[begin : (low := marks[begin])], True
-    yield text[low:high] + " …" * (high < len(text)), False
+        _, end, gloss = glosses.get(begin, (0, low, ""))
+        yield text[low : (low := max(low, end, marks.get(begin, 0)))], begin in marks, gloss
+    yield text[low:high] + " …" * (high < len(text)), False, ""
+
+
+def glossed(text: str, glosses: Sequence[Gloss]) -> str:
+    """Each gloss in brackets after its word."""
+    for _, end, gloss in reversed(glosses):
+        text = f"{text[:end]} ({gloss}){text[end:]}"
+    return text
 
 
 @contextmanager

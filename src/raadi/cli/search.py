@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,6 +43,9 @@ def search(
     relation: options.Relation = None,
     weak: options.Weak = False,
     no_rerank: options.NoRerank = False,
+    gloss: Annotated[
+        bool, Option("--gloss", help="Give each word's likeliest English, where there is a table.")
+    ] = False,
     under: options.Under = None,
     language: options.InLanguage = None,
     kind: options.Kind = None,
@@ -74,7 +78,8 @@ def search(
         else:
             asked = question(opened, text, audio) if questions else None
             count = k or (10 if questions else sys.maxsize)
-            show(hits := opened.search(asked, voice=voice, k=count, weak=weak, **search_options))
+            hits = opened.search(asked, voice=voice, k=count, weak=weak, **search_options)
+            show([_glossed(opened, hit) for hit in hits] if gloss else hits)
             say_left_out(hits)
 
 
@@ -110,6 +115,13 @@ def question(archive: "Archive", text: list[str] | None, audio: Path | None) -> 
         recognised = archive.hear(recording, on_progress)
     say(f"Heard: {recognised}" if recognised else "No speech was heard.")
     return recognised
+
+
+def _glossed(archive: "Archive", hit: Hit) -> Hit:
+    if hit.language not in archive.glossed_languages():
+        return hit
+    by_word = {gloss.begin: gloss for gloss in (*archive.gloss(hit.text, hit.language or ""), *hit.glosses)}
+    return replace(hit, glosses=tuple(sorted(by_word.values())))
 
 
 def _write_trec_run(archive: "Archive", file: Path, k: int, search_options: "Options") -> None:

@@ -1,4 +1,4 @@
-"""The `lm` and `train` commands."""
+"""The `lm`, `train` and `review` commands."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from raadi.cli.console import print_json, progress, resumable, say
+from raadi.cli import options
+from raadi.cli.console import print_json, progress, resumable, say, show_results
 from raadi.cli.options import Json
 
 Code = Annotated[str, Option("--language", metavar="CODE", help="Such as so or ha.")]
@@ -43,12 +44,15 @@ def lm(
 def train(
     data: Annotated[
         list[Path],
-        Argument(metavar="MANIFEST...", help="Or a folder of recordings with timed transcripts, or an archive."),
+        Argument(metavar="MANIFEST...", help="Or a folder of recordings with transcripts, or an archive."),
     ],
     language: Code,
     out: Out,
     text: Annotated[list[Path] | None, Option(metavar="TEXT_FILE", help="More text for the language model.")] = None,
-    encoder: Annotated[str | None, Option(metavar="NAME", help="tiny, base, or small (the default).")] = None,
+    untranscribed: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Recordings in the language that have no transcript.")
+    ] = None,
+    encoder: Annotated[str | None, Option(metavar="NAME", help="parakeet (the default), tiny, base or small.")] = None,
     start_from: Annotated[str | None, Option(metavar="NAME_OR_DIR", help="A trained model to go on from.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", min=1, help="Default: 20, or more for little data.")] = None,
     json: Json = False,
@@ -67,6 +71,7 @@ def train(
             language,
             out,
             text=text or (),
+            untranscribed=untranscribed or (),
             encoder=encoder,
             start_from=start_from,
             epochs=epochs,
@@ -76,6 +81,32 @@ def train(
         print_json(asdict(result) | {"folder": str(result.folder)})
     else:
         print(f"Learned from {result.clips:,} clips ({result.minutes} minutes) on the {result.device}.")
-        print(f"On {result.held_out:,} clips held out: WER {result.wer:.1%}, CER {result.cer:.1%} (same speakers).")
+        if result.aligned_minutes:
+            print(f"{result.aligned_minutes} minutes were aligned with untimed transcripts.")
+        if result.untranscribed_minutes:
+            print(f"It also learned from its own transcripts of {result.untranscribed_minutes} minutes.")
+        elif untranscribed:
+            print("The untranscribed recordings did not make it better, and were left out.")
+        speakers = "other speakers" if result.unseen_speakers else "same speakers"
+        print(f"On {result.held_out:,} clips held out: WER {result.wer:.1%}, CER {result.cer:.1%} ({speakers}).")
     say(f"Use it with: raadi index FOLDER --model {out}")
     raise Exit(1 if result.skipped else 0)
+
+
+def review(
+    k: options.Count = 10,
+    under: options.Under = None,
+    language: options.InLanguage = None,
+    json: Json = False,
+    archive: options.ArchiveDir = None,
+) -> None:
+    """List the passages whose correction would teach a recogniser most.
+
+    Example: raadi review --language so
+    """
+    with options.open_archive(archive) as opened:
+        hits = opened.to_correct(k=k, under=under, language=language)
+    if hits or json:
+        show_results(hits, json, 2000)
+    else:
+        say("No passage has words that a recogniser doubted.")

@@ -14,12 +14,13 @@ from raadi.store.embeddings import digests_of
 from raadi.store.index import Effort
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
+from raadi.translation import available
 
 WIDTH = 384  # of both embedding models' vectors
 _SMALL, _TINY = 1000, 50  # passages up to which any change gets a new fit; and up to which a correction waits for one
 _DRIFT, _INTERIM_DRIFT = 0.25, 1.0  # share of passages come or gone since the fit at which it is made again
 _WORTH_A_MODEL = 0.01  # share of passages; less may be a few stretches whose language was misheard
-_MULTILINGUAL = set(
+MULTILINGUAL = set(
     "ar bg ca cs da de el es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl no pl pt "
     "ro ru sk sl sq sr sv th tr uk ur vi zh".split()
 )
@@ -28,17 +29,24 @@ _MULTILINGUAL = set(
 def derive(catalogue: Catalogue, snapshot: Snapshot, effort: Effort) -> dict[str, Arrays]:
     if not snapshot.passages:
         return {}
-    return _latent(snapshot, effort) | _vectors(catalogue, snapshot) | _thesaurus(catalogue, snapshot)
+    concepts = _latent(snapshot, effort) | _thesaurus(catalogue, snapshot)
+    return concepts | _vectors(catalogue, snapshot) | available.derive(catalogue, snapshot, effort)
 
 
 def embedded(snapshot: Snapshot) -> list[tuple[str, Shard, slice, Arrays]]:
-    """Each shard that has a model for its language: that model, and its `vectors`, `digests` and `known`."""
+    """Each model of each shard that has any, English's first, with its `vectors`, `digests` and `known`."""
     return [
         (model, shard, part, snapshot.derived[f"{shard.name}.{model}"])
         for shard, part in zip(snapshot.shards, snapshot.parts, strict=True)
         for model in (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
         if f"{shard.name}.{model}" in snapshot.derived
     ]
+
+
+def embedded_for(snapshot: Snapshot, language: str | None) -> list[tuple[str, Shard, slice, Arrays]]:
+    """One for each shard: the model that suits a query in this language, where there is a choice."""
+    listed = embedded(snapshot)
+    return list({own[1]: own for own in (listed if language in MULTILINGUAL else listed[::-1])}.values())
 
 
 def unembedded(snapshot: Snapshot) -> list[tuple[str, Shard, np.ndarray]]:
@@ -87,7 +95,7 @@ def _has_drifted(snapshot: Snapshot, fitted: np.ndarray, effort: Effort) -> bool
 def _vectors(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:
     derived, chosen = {}, _models(snapshot)
     for shard in snapshot.shards:
-        if model := chosen.get(shard.language):
+        for model in chosen.get(shard.language, ()):
             role = f"{shard.name}.{model}"
             arrays = snapshot.derived.get(role) or {
                 "digests": digests_of(model, map(shard.texts.__getitem__, range(len(shard)))),
@@ -103,14 +111,15 @@ def _vectors(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:
     return derived
 
 
-def _models(snapshot: Snapshot) -> dict[str, str]:
-    """English keeps its own model, which is smaller and better. Languages that neither model knows get none."""
-    others = _MULTILINGUAL & snapshot.languages.keys()
+def _models(snapshot: Snapshot) -> dict[str, list[str]]:
+    """English keeps its own model, which is better, and has the other too for questions in other languages."""
+    others = MULTILINGUAL & snapshot.languages.keys()
     is_worth_it = sum(snapshot.languages[code] for code in others) >= _WORTH_A_MODEL * snapshot.passages
     # Text that is too short to identify is mostly a note or a title, in the language of the rest.
     main = next((code for code in snapshot.languages if code != GENERAL), "en")
-    chosen = {"en": ENGLISH_EMBEDDER} | dict.fromkeys(others if is_worth_it else (), MULTILINGUAL_EMBEDDER)
-    return chosen | {GENERAL: chosen.get(main, "")}
+    chosen = {code: [MULTILINGUAL_EMBEDDER] for code in (*others, "en") if is_worth_it}
+    chosen["en"] = [ENGLISH_EMBEDDER, *chosen.get("en", ())]
+    return chosen | {GENERAL: chosen.get(main, [])[:1]}
 
 
 def _thesaurus(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Arrays]:

@@ -53,12 +53,12 @@ def embed(catalogue: Catalogue, index: Index, on_progress: OnProgress = quiet) -
 
 def embed_documents(catalogue: Catalogue, snapshot: Snapshot, numbers: Iterable[int]) -> None:
     """Of documents that `snapshot` does not have yet, in the languages that it has vectors of. It downloads nothing."""
-    model_of = {shard.language: model for model, shard, _, arrays in embedded(snapshot) if arrays["known"].any()}
+    in_use = {(shard.language, model) for model, shard, _, arrays in embedded(snapshot) if arrays["known"].any()}
     texts: dict[str, list[str]] = {}
-    for document in catalogue.documents.read(numbers) if model_of else ():
+    for document in catalogue.documents.read(numbers) if in_use else ():
         for passage in passages(document.segments, document.cuts):
-            if passage.language in model_of:
-                texts.setdefault(model_of[passage.language], []).append(passage.text)
+            for model in (model for language, model in in_use if language == passage.language):
+                texts.setdefault(model, []).append(passage.text)
     for model, candidates in texts.items():
         known = set(catalogue.embeddings.load(digests_of(model, candidates))[0])
         new = [text for place, text in enumerate(candidates) if place not in known]

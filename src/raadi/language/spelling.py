@@ -19,6 +19,7 @@ WORD = regex.compile(
 )
 # Accents, tone marks, and the vowel points of Arabic and Hebrew. Indic vowel signs are letters, and stay.
 _MARKS = regex.compile(f"[\u0300-\u036f\u1dc0-\u1dff\u0591-\u05c7\u0640\u064b-\u065f\u0670{_INVISIBLE}]")
+_INVISIBLES = regex.compile(f"[{_INVISIBLE}]")
 _PLAIN = regex.compile(r"[[\p{Latin}\d]--\p{ASCII}]", regex.V1)
 _STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'"))
 
@@ -30,6 +31,12 @@ def fold(word: str) -> str:
         return word.lower()
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold())
     return _PLAIN.sub(lambda letter: anyascii(letter[0]).lower(), bare)
+
+
+def marks_of(word: str) -> list[str]:
+    """For each letter, the marks that `fold` takes off it."""
+    letters = regex.findall(r"\X", unicodedata.normalize("NFD", _INVISIBLES.sub("", word)))
+    return ["".join(_MARKS.findall(letter)) for letter in letters]
 
 
 def lower(word: str) -> str:

@@ -24,6 +24,8 @@ from raadi.models.known import (
     EUROPEAN,
     LANGUAGE_IDENTIFIER,
     MODELS,
+    PARAKEET_CUTS,
+    PARAKEET_LAYERS,
     SHIPPED,
     SPEAKER_CHECKPOINT,
     SPEAKER_MODEL,
@@ -165,9 +167,20 @@ def encoder_named(name: str) -> str:
 
 
 def encoder_of(folder: Path, on_progress: OnProgress = quiet) -> Path:
-    """The folder of a CTC model's encoder. A trained model has a copy; a shipped one only names it, to stay small."""
+    """The folder of a CTC model's encoder. It has a copy of Whisper's, but only names Parakeet, which is large."""
     bundled = folder / "encoder"
-    return bundled if bundled.is_dir() else fetch(encoder_named(Card.read(folder).encoder or ""), on_progress)
+    return bundled if bundled.is_dir() else fetch_encoder(Card.read(folder).encoder or "", on_progress)
+
+
+def fetch_encoder(name: str, on_progress: OnProgress = quiet) -> Path:
+    folder = fetch(encoder_named(name), on_progress)
+    for whole, part in PARAKEET_CUTS.items():
+        if (folder / whole).is_file() and not (folder / part).is_file():
+            from raadi.models.parakeet import cut
+
+            with FileLock(home() / f".{folder.name}.lock"):
+                cut(folder / whole, PARAKEET_LAYERS, folder / part)
+    return folder
 
 
 def import_folder(folder: Path, name: str | None = None) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from raadi.errors import RaadiError, describe
 
-FORMAT = 1
+FORMAT = 2  # in 1, the encoder was always Whisper's
 FILE = "raadi.json"
 
 

@@ -29,7 +29,7 @@ MODELS = {
             "parakeet",
             "nvidia/parakeet-tdt-0.6b-v3",
             2510,
-            "speech: the default for 25 European languages",
+            "speech: the default for 25 European languages, and under trained models",
             revision="541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
         ),
         _whisper("tiny", 155, "speech: the quickest and the least exact"),
@@ -41,7 +41,7 @@ MODELS = {
         Model("somali", "", 0, "speech: the default for Somali"),
         _whisper("tiny", 155, "under trained models: the fastest", 4),
         _whisper("base", 295, "under trained models: less exact, twice whisper-base's speed", 5),
-        _whisper("small", 970, "under trained models: the default and Somali's, about whisper-base's speed", 9),
+        _whisper("small", 970, "under trained models: a smaller download than Parakeet, and less exact", 9),
         Model("campplus", "iic/speech_campplus_sv_zh_en_16k-common_advanced", 28, "speakers", revision="v1.0.0"),
         Model("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2", 92, "ordering and judging hits: English"),
         Model("minilm", "sentence-transformers/all-MiniLM-L6-v2", 92, "meaning: English"),
@@ -54,8 +54,10 @@ MODELS = {
     )
 }
 EUROPEAN = tuple("bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk".split())  # Parakeet's
-ENCODERS = [name for name, model in MODELS.items() if model.layers]
 DEFAULT_RECOGNISER, BROAD_RECOGNISER, FAST_RECOGNISER = "parakeet", "whisper-small", "whisper-tiny"
+ENCODERS = [DEFAULT_RECOGNISER, *(name for name, model in MODELS.items() if model.layers)]
+# Parakeet's graphs under a trained model, by the graph that they are cut from. Trained models depend on the number.
+PARAKEET_LAYERS, PARAKEET_CUTS = 18, {"encoder.onnx": "layers-18.onnx", "encoder.gpu.onnx": "layers-18.gpu.onnx"}
 LANGUAGE_IDENTIFIER = "whisper-base"
 DEFAULT = "default"  # in place of a model's name: the best for each language, which is detected unless it is given
 OUTCLASSED = ("whisper-tiny", "whisper-base")  # by the default, in every language

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from onnx import TensorProto
 from safetensors import safe_open
 
@@ -15,10 +16,12 @@ from raadi.models.card import FILE, Card
 from raadi.models.graph import Graph, quantise
 from raadi.models.known import EUROPEAN
 from raadi.models.runtime import tokenizer_in
+from raadi.store.home import write_file
 
 MAX_FRAMES = 400  # of 80 ms, that the encoder takes at once
 _EPSILON = 1e-5
 _CHANNELS = 32
+_NORMS = 5  # in a block, whose output is the last
 
 Weights = Callable[[str], np.ndarray]
 
@@ -179,3 +182,17 @@ def _joint(graph: Graph, weight: Weights, config: dict[str, Any], file: Path) ->
     x = graph.op("Relu", "summed")
     logits = graph.linear(x, weight("joint.head.weight"), weight("joint.head.bias"), graph.peaks(x))
     graph.save(file, {"summed": (TensorProto.FLOAT, ["rows", config["decoder_hidden_size"]])}, {"logits": logits})
+
+
+def cut(encoder: Path, layers: int, target: Path) -> None:
+    """Write a graph of the encoder's first layers. It reads the encoder's own file of weights."""
+    model = onnx.load(encoder, load_external_data=False)
+    graph = model.graph
+    last = [place for place, node in enumerate(graph.node) if node.op_type == "LayerNormalization"][layers * _NORMS - 1]
+    del graph.node[last + 1 :]
+    graph.node[last].output[0] = graph.output[0].name
+    used = {name for node in graph.node for name in node.input}
+    kept = [weight for weight in graph.initializer if weight.name in used]
+    del graph.initializer[:]
+    graph.initializer.extend(kept)
+    write_file(target, model.SerializeToString())

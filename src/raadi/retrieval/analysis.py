@@ -1,20 +1,26 @@
 """From a query to what the channels look for: its graph, its terms, and the concepts that join or replace them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from raadi.concepts.derived_indexes import MULTILINGUAL
 from raadi.concepts.grammar import blank, enconvert
 from raadi.concepts.unl import Graph
+from raadi.language import GENERAL, profile
 from raadi.records import Concept, Query
+from raadi.retrieval import crossing
+from raadi.retrieval.crossing import Crossing, Translation
 from raadi.retrieval.expansion import Held, Seed, held, linked, phrases_in_thesaurus
 from raadi.retrieval.hierarchy import so_related
 from raadi.retrieval.params import SearchParams
-from raadi.retrieval.query import Terms, language_of, terms_by_language
+from raadi.retrieval.query import Terms, content_tokens, language_of, terms_by_language, terms_in, unquoted
 from raadi.store.snapshot import Snapshot
 
 _MOST_SEEDS, _MOST_CONCEPTS = 12, 8  # words that are expanded, and concepts for each
 _MOST_ASKED = 300  # concepts for each word when they are what was asked for
 _NO_GRAPH = Graph()
+_EMBEDDED = {"en", *MULTILINGUAL}  # languages between which sentence vectors carry a question, with no table
 
 
 class Analysis(NamedTuple):
@@ -26,18 +32,28 @@ class Analysis(NamedTuple):
     graph: Graph = _NO_GRAPH
     concepts: Sequence[Held] = ()
     split: Mapping[str, list[str]] = {}  # the terms that are sought by their roots, by language
+    translations: Sequence[Translation] = ()
+
+    @property
+    def foreign(self) -> set[str]:
+        """The archive's languages that the query is plainly not in, and is translated into."""
+        return {code for code, own in self.terms.items() if own.asked_in}
 
     @property
     def length(self) -> int:
         """In distinct terms that are not stop words. Several stop words count as one more: they make it a sentence."""
-        lengths = (len(set(own.content)) + (len(own.all) - len(own.content) > 1) for own in self.terms.values())
+        sources = [own.asked_in.code for own in self.terms.values() if own.asked_in]
+        readings = terms_in(self.text, sources[:1]) if sources else self.terms
+        lengths = (len(set(own.content)) + (len(own.all) - len(own.content) > 1) for own in readings.values())
         return min(lengths, default=0)
 
 
 def analyse(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
     if not (params.graph or params.concept or params.rerank or query.relation):
         return Analysis(query, params, query.text, terms_by_language(query.text, snapshot))
-    language = language_of(query.text, snapshot)
+    crossed = crossing.crossings(snapshot, query.loose) if params.translation else {}
+    sources = (own.table.source.profile for own in crossed.values() if own.is_sure)
+    language = next(sources, None) or language_of(query.text, snapshot)
     graph = enconvert(query.text, language)
     text = blank(query.text, graph.dropped) if params.graph else query.text
     analysis = Analysis(query, params, text, terms_by_language(text, snapshot), language.code, graph)
@@ -50,7 +66,24 @@ def analyse(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
     analysis = analysis._replace(concepts=[concept for own in concepts.values() for concept in own])
     if query.relation:
         return _in_place_of(snapshot, analysis, [span for seed, span in spans.items() if concepts[seed]])
+    analysis = _translated(snapshot, analysis, crossed)
     return analysis._replace(params=params.for_length(analysis.length)) if params.phonetic else analysis
+
+
+def _translated(snapshot: Snapshot, analysis: Analysis, crossed: Mapping[str, Crossing]) -> Analysis:
+    """A quotation is sought as it is."""
+    terms, found = dict(analysis.terms), list[Translation]()
+    for target, (table, is_sure) in crossed.items():
+        senses, loose = {word.begin: word.sense for word in analysis.graph.words}, unquoted(analysis.text)
+        found += (own := list(crossing.translations(snapshot, table, loose, senses, analysis.query.without)))
+        if is_sure:
+            terms[target] = crossing.untranslated(table, analysis.text, own)
+    if analysis.params.crossed and (asked_in := profile(analysis.language or GENERAL)).code in _EMBEDDED:
+        for target in (_EMBEDDED & terms.keys()) - {asked_in.code, *crossed}:
+            if crossing.is_rather_in(snapshot, analysis.text, asked_in, profile(target)):
+                words = (analysis.text[begin:end] for _, begin, end in content_tokens(analysis.text, asked_in))
+                terms[target] = replace(terms_in(" ".join(words), [target])[target], asked_in=asked_in)
+    return analysis._replace(terms=terms, translations=found)
 
 
 def _concepts(snapshot: Snapshot, analysis: Analysis, seed: Seed) -> list[Held]:
@@ -63,8 +96,13 @@ def _concepts(snapshot: Snapshot, analysis: Analysis, seed: Seed) -> list[Held]:
         is_costly = concept.source == "wordnet" and not concept.is_synonym and not concept.label.isalpha()
         return concept.label.lower() not in query.without and (bool(query.relation) or (is_fitting and not is_costly))
 
-    found = so_related(snapshot, seed, query.relation) if query.relation else linked(snapshot, seed, params.composition)
-    return held(snapshot, seed, filter(is_wanted, found), own, _MOST_ASKED if query.relation else _MOST_CONCEPTS)
+    if query.relation:
+        found = list(filter(is_wanted, so_related(snapshot, seed, query.relation)))
+        found += crossing.equivalents(snapshot, analysis.language or "", found) if params.translation else ()
+        return held(snapshot, seed, found, own, _MOST_ASKED)
+    if snapshot.languages.keys().isdisjoint(("en", GENERAL)):  # WordNet's words cannot be there
+        seed = seed._replace(sense=None)
+    return held(snapshot, seed, filter(is_wanted, linked(snapshot, seed, params.composition)), own, _MOST_CONCEPTS)
 
 
 def _in_place_of(snapshot: Snapshot, analysis: Analysis, spans: list[tuple[int, int]]) -> Analysis:

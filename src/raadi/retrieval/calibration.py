@@ -1,6 +1,6 @@
 """The chance that a hit is relevant: that the archive answers the query at all, times that this hit does if so.
 
-Each is a logistic regression, one for each kind of evidence that a search may have. benchmarks/fitting.py fits them.
+Each is a logistic regression, one for each kind of evidence that a search may have. The benchmarks fit them.
 """
 
 import math
@@ -26,10 +26,13 @@ class Support(NamedTuple):
     coverage: float  # the share of the query's idf that it matches
     weakest: float  # the chance of its worst-matched term
     terms: int
+    is_translated: bool = False  # by a table, with distilled vectors
 
     @property
     def kind(self) -> str:
-        return "lexical" if self.cosine is None else "dense" if self.logit is None else "reranked"
+        if self.cosine is None:
+            return "lexical"
+        return "translated" if self.is_translated else "dense" if self.logit is None else "reranked"
 
     @property
     def features(self) -> tuple[float, ...]:

@@ -20,7 +20,7 @@ from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 # What a concept of degree 1 is worth beside the word itself. The user's own links are the surest.
-TRUST = {"thesaurus": 0.9, "wordnet": 0.7, "archive": 0.3}
+TRUST = {"thesaurus": 0.9, "lexicon": 0.9, "wordnet": 0.7, "archive": 0.3}
 _MOST_LINKED = 150  # concepts for one word
 
 

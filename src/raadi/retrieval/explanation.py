@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from raadi.records import Explanation
+from raadi.retrieval.crossing import as_concepts
 from raadi.retrieval.dense import latent_vectors, space_of
 from raadi.retrieval.ranking import Ranking
 from raadi.retrieval.selection import select
@@ -25,7 +26,10 @@ def explain(ranking: Ranking, k: int, weak: bool) -> Explanation:
         str(graph),
         words,
         [(relation, places[head], places[dependent]) for relation, head, dependent in graph.arcs],
-        list(dict.fromkeys(held.concept for held in sorted(present, key=lambda held: -held.weight))),
+        [
+            *as_concepts(ranking.snapshot, analysis.translations),
+            *dict.fromkeys(held.concept for held in sorted(present, key=lambda held: -held.weight)),
+        ],
         hits,
         [_reason(ranking, passage) for passage in passages],
     )

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
-from raadi.records import Hit
+from raadi.records import Gloss, Hit
 from raadi.retrieval.answers import Answer, answers
 from raadi.retrieval.matches import Match
 from raadi.store.shard import Shard
@@ -64,6 +64,7 @@ def merged(better: Hit, other: Hit) -> Hit:
         end=second.end,
         text=f"{first.text} {second.text}",
         marks=(*first.marks, *((begin + shift, end + shift) for begin, end in second.marks)),
+        glosses=(*first.glosses, *(Gloss(begin + shift, end + shift, text) for begin, end, text in second.glosses)),
         by=tuple(sorted({*first.by, *second.by}, reverse=True)),
         answer=better.answer if better is first else (better.answer[0] + shift, better.answer[1] + shift),
         turns=tuple(turns) if len(turns) > 1 else (),

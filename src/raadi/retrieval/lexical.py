@@ -8,9 +8,8 @@ from raadi.retrieval.bm25 import by_stems
 from raadi.retrieval.evidence import Evidence, Occurrences
 from raadi.retrieval.expansion import Held, holders
 from raadi.retrieval.query import terms_by_language
+from raadi.retrieval.quotations import quoted
 from raadi.retrieval.scope import Scope
-from raadi.retrieval.spans import exactly
-from raadi.store.postings import stem_keys
 from raadi.store.snapshot import Snapshot
 
 _QUESTION = 5  # with this many other words in the query, a quoted phrase boosts a passage instead of being required
@@ -29,12 +28,12 @@ def phrase(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
         for quotation in analysis.query.phrases:
             if holding[part].any() and (terms := shard.profile.terms(quotation)):
-                spans = exactly(shard, stem_keys(shard.profile, terms))
+                spans = quoted(shard, quotation)
                 spans = spans.where(scope.owns(shard, spans.firsts))
                 found.append(Occurrences(shard, spans, "word", tuple(terms)))
                 holding[part] &= np.bincount(shard.passages_of(spans.firsts), minlength=len(shard)) > 0
-    quoted = terms_by_language(" ".join(analysis.query.phrases), snapshot)
-    scores = by_stems(snapshot, {language: terms.stem_weights for language, terms in quoted.items()}, scope)
+    readings = terms_by_language(" ".join(analysis.query.phrases), snapshot)
+    scores = by_stems(snapshot, {language: terms.stem_weights for language, terms in readings.items()}, scope)
     return Evidence(scores * holding, tuple(found), holding & bool(found))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from raadi.records import Concept
 from raadi.retrieval.bm25 import idf
+from raadi.retrieval.crossing import LIKELY
 from raadi.retrieval.expansion import TRUST
 from raadi.retrieval.ranking import Ranking
 from raadi.retrieval.roots import pairs_of
@@ -39,6 +40,13 @@ class Matcher:
             self._terms[code] = dict(zip(terms.stems, terms.content, strict=True))
             by_stem = dict(zip(terms.stems, idf(snapshot, frequencies).tolist(), strict=True))
             self.rarities[code] = {self._terms[code][stem]: rarity for stem, rarity in by_stem.items()}
+        self._translated: dict[tuple[str, int], tuple[str, float]] = {}  # by language and stem: a term, and its chance
+        for own in ranking.analysis.translations:
+            for stem, probability in zip(own.stems.tolist(), own.probabilities.tolist(), strict=True):
+                known = self._translated.get((own.language, stem), ("", 0.0))
+                self._translated[own.language, stem] = max(known, (own.term, probability), key=lambda pair: pair[1])
+            frequency = own.probabilities @ snapshot.frequencies("stem", own.stems)
+            self.rarities[own.language][own.term] = float(idf(snapshot, np.minimum(frequency, snapshot.passages)))
         self._concepts = {
             (held.language, held.stems[0]): held.concept
             for held in reversed(ranking.analysis.concepts)
@@ -58,6 +66,9 @@ class Matcher:
                 # The term itself comes before its other forms.
                 is_same = shard.spans.data[token, 1] - shard.spans.data[token, 0] == len(terms[key])
                 found.append(Match(token, token, "word", (terms[key],), weight=1 if is_same else _OTHER_FORM))
+            elif (translated := self._translated.get((shard.language, key))) and translated[1] >= LIKELY:
+                # The probability is spread over synonyms, any of which would do.
+                found.append(Match(token, token, "meaning", translated[:1], translated[1] ** 0.5))
             elif concept := self._concepts.get((shard.language, key)):
                 found.append(
                     Match(token, token, "meaning", tuple(shard.profile.terms(concept.of)), self._chance(concept))

@@ -20,10 +20,13 @@ class SearchParams:
     concept: float = 0.0
     graph: float = 0.0  # the query's UNL graph; it also drops and excludes words
     root: float = 0.0
+    translation: float = 0.0  # into the languages that have a table
     # Cosines with the query
     dense: float = 0.0
     lsa: float = 0.0  # for passages that have no sentence vector
     unembedded: float = 0.0  # more weight for those passages' lexical score, to make up for the missing vector
+    distilled: float = 0.0  # for a query and a passage of which one is in such a language, and the other in another
+    crossed: float = 0.0  # more weight for such a passage, which the signals below pass over
     # On the best candidates so far
     gram: float = 0.0  # BM25 on n-grams of sounds, across word boundaries
     window: float = 0.0  # how close together the terms stand
@@ -59,16 +62,28 @@ class SearchParams:
         return replace(self, **weights)
 
 
-_NOT_LEXICAL = "dense", "lsa", "unembedded", "gram", "window", "rocchio", "context", "speaker", "rm3", "rerank"
+_NOT_LEXICAL = (
+    "dense",
+    "lsa",
+    "distilled",
+    "unembedded",
+    "gram",
+    "window",
+    "rocchio",
+    "context",
+    "speaker",
+    "rm3",
+    "rerank",
+)
 _QUESTION = 8  # terms
 DEFAULT_METHOD = "fused"
 METHODS = {
     # No judged set tells the graph's weight: few of their queries have an "or" or a place.
-    "fused": SearchParams(graph=0.5, word_confidence=True, split="suited", **FITTED["fused"]),
+    "fused": SearchParams(graph=0.5, word_confidence=True, split="suited", **FITTED["fused"], **FITTED["across"]),
     "keyword": SearchParams(),
     "expansion": SearchParams(concept=1.0, synonyms_only=True, rm3=1.0),
-    "ufcnl": SearchParams(graph=1.0, **FITTED["ufcnl"]),
-    "ufcnl+rm3": SearchParams(graph=1.0, concept=1.0, lsa=0.5, rocchio=1.0, rm3=1.0),
+    "ufcnl": SearchParams(graph=1.0, translation=1.0, **FITTED["ufcnl"]),
+    "ufcnl+rm3": SearchParams(graph=1.0, translation=1.0, concept=1.0, lsa=0.5, rocchio=1.0, rm3=1.0),
     "word": SearchParams(word_confidence=True),
     "root": SearchParams(word=0.0, word_confidence=True, root=1.0),
     "hybrid": SearchParams(word_confidence=True, root=2.0, split="oov"),

@@ -13,6 +13,7 @@ from raadi.retrieval.phonetic_scoring import confidence_of, search_shards, sound
 from raadi.retrieval.query import Terms
 from raadi.retrieval.scope import Scope
 from raadi.retrieval.spans import Spans
+from raadi.retrieval.variants import is_word
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
@@ -46,19 +47,20 @@ class Sought(NamedTuple):
 def phonetic(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     scores, found = np.zeros(snapshot.size, np.float32), []
     for terms in analysis.terms.values():
+        is_alone = len(terms.content) == 1 and (not terms.asked_in or analysis.length == 1)
         for sought in sought_in(snapshot, terms):
             by_shard = list(candidates(snapshot, terms, sought, scope))
-            strengths = [_strengths(own.shard, own.spans) for own in by_shard]
+            by_span = [strengths(own.shard, own.spans) for own in by_shard]
             # Many good matches show that the term's sound is common, and worth as little as a common word.
-            likely = np.clip(sum(own.sum() for own in strengths), sought.frequency, snapshot.passages)
+            likely = np.clip(sum(own.sum() for own in by_span), sought.frequency, snapshot.passages)
             weight = float(idf(snapshot, likely))
-            for (shard, part, spans, features), strength in zip(by_shard, strengths, strict=True):
+            for (shard, part, spans, features), strength in zip(by_shard, by_span, strict=True):
                 best = np.zeros(len(shard), np.float32)
                 np.maximum.at(
                     best, shard.passages_of(spans.firsts), 1 - (1 - strength) ** min(analysis.length, _MOST_TRUST)
                 )
                 holders = shard.postings["stem"].holders(sought.stem)
-                best[holders] = _EXACT * best[holders] - _VARIANT if len(terms.content) == 1 else 0
+                best[holders] = _EXACT * best[holders] - _VARIANT if is_alone else 0
                 scores[part] += weight * best
                 chances = probability("phonetic", features)
                 found.append(Occurrences(shard, spans._replace(scores=chances), "sound", tuple(sought.terms)))
@@ -70,7 +72,11 @@ def candidates(snapshot: Snapshot, terms: Terms, sought: Sought, scope: Scope) -
     # The worse the recogniser knew the language, the less alike a word may have come out.
     slack = _SLACK * max(_SURE - min((shard.confidence for shard, _ in shards), default=1), 0)
     least = _LEAST - slack + _PRESENT * (sought.frequency > 1)
-    by_shard = search_shards([shard for shard, _ in shards], sought.terms, least, parts=4 if slack else 5)
+    # A word of the query's own language is spelled by its rules: the c of Chicago is not Somali's.
+    spelling = (
+        terms.asked_in if terms.asked_in and all(is_word(terms.asked_in, term) for term in sought.terms) else None
+    )
+    by_shard = search_shards([shard for shard, _ in shards], sought.terms, least, 4 if slack else 5, spelling)
     best = max((spans.scores.max(initial=0) for spans in by_shard), default=0)
     length = np.log(max(len(sound_of(terms.profile, sought.terms)), 1))
     for (shard, part), spans in zip(shards, by_shard, strict=True):
@@ -80,7 +86,7 @@ def candidates(snapshot: Snapshot, terms: Terms, sought: Sought, scope: Scope) -
             yield Candidates(shard, part, spans, np.column_stack(columns))
 
 
-def _strengths(shard: Shard, spans: Spans) -> np.ndarray:
+def strengths(shard: Shard, spans: Spans) -> np.ndarray:
     """From 0 to 1. Another word that the recogniser was sure of is seldom the term, however alike."""
     sure = confidence_of(shard, spans.firsts, spans.lasts) ** 2 if shard.confidence < 1 else 0
     return (2 * spans.scores - 1).clip(min=0) ** _STEEPNESS * (1 - _CERTAIN * sure * (spans.scores < 1))
@@ -98,6 +104,6 @@ def sought_in(snapshot: Snapshot, terms: Terms) -> list[Sought]:
         if frequency <= most and term not in terms.profile.stop_words
     ]
     sought = sorted(rare, key=lambda term: term.frequency)[:_MOST_TERMS]
-    if 1 < len(terms.all) <= 3 and rare:  # one name may be typed as two words
+    if 1 < len(terms.all) <= 3 and rare and not terms.asked_in:  # one name may be typed as two words
         sought.append(Sought(terms.all, 0, max(term.frequency for term in rare)))
     return sought

@@ -39,10 +39,15 @@ _DOUBLED = re.compile(rb"(.)\1+")
 
 
 def sounds_like(
-    shard: Shard, terms: Sequence[str], least: float, parts: int | None = None, broadly: bool = False
+    shard: Shard,
+    terms: Sequence[str],
+    least: float,
+    parts: int | None = None,
+    broadly: bool = False,
+    spelling: Profile | None = None,
 ) -> Spans:
     """Runs of words, scored from `least` to 1, none overlapping a better. From `parts` sounds, also parts of runs."""
-    sound = sound_of(shard.profile, terms)
+    sound = sound_of(spelling or shard.profile, terms)
     if not SEED <= len(sound) <= _MOST_SOUNDS:
         return NOWHERE
     candidates, bounds = _candidates(shard, sound, broadly), shard.sound_bounds
@@ -83,10 +88,16 @@ def sounds_like(
     return best_of_overlapping(spans)
 
 
-def search_shards(shards: Sequence[Shard], terms: Sequence[str], least: float, parts: int | None = None) -> list[Spans]:
+def search_shards(
+    shards: Sequence[Shard],
+    terms: Sequence[str],
+    least: float,
+    parts: int | None = None,
+    spelling: Profile | None = None,
+) -> list[Spans]:
     """Large ones side by side, since sorting their votes releases the interpreter."""
     size = sum(map(len, shards))
-    search = partial(sounds_like, terms=terms, least=least, parts=parts, broadly=size <= _SMALL)
+    search = partial(sounds_like, terms=terms, least=least, parts=parts, broadly=size <= _SMALL, spelling=spelling)
     return list((_THREADS.map if size > _WORTH_THREADS else map)(search, shards))
 
 

@@ -6,7 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from raadi.records import Query
-from raadi.retrieval import conversation, dense, feedback, lexical, phonetic_match, proximity, roots, structure
+from raadi.retrieval import (
+    conversation,
+    dense,
+    feedback,
+    lexical,
+    phonetic_match,
+    proximity,
+    roots,
+    structure,
+    translated,
+)
 from raadi.retrieval.analysis import Analysis, analyse
 from raadi.retrieval.evidence import Evidence
 from raadi.retrieval.params import SearchParams
@@ -22,6 +32,7 @@ _CHANNELS: dict[str, Callable[[Snapshot, Analysis, Scope], Evidence]] = {
     "concept": lexical.concept,
     "graph": structure.graph,
     "root": roots.root,
+    "translation": translated.translation,
     "lsa": dense.lsa,
 }
 # Each gives a signal of at least 0 for the candidates, which come best first.
@@ -32,7 +43,7 @@ _RESCORERS: dict[str, Callable[[Ranking, np.ndarray], np.ndarray]] = {
     "context": conversation.context,
     "speaker": conversation.speaker,
 }
-_COSINES = "dense", "lsa"
+_COSINES = "dense", "lsa", "distilled"
 _ASIDE = ThreadPoolExecutor(thread_name_prefix="dense")
 _LEAST_SCALE = np.float32(0.1)  # so that a faint match with no rival stays faint
 _FAINT = np.float32(1e-6)  # the least that a hit scores, since zero means no hit
@@ -40,7 +51,7 @@ _FAINT = np.float32(1e-6)  # the least that a hit scores, since zero means no hi
 
 def rank(snapshot: Snapshot, query: Query, params: SearchParams, scope: Scope, lexicons: roots.Lexicons) -> Ranking:
     analysis = analyse(snapshot, query, params)
-    if not analysis.concepts and not any(terms.all for terms in analysis.terms.values()):
+    if not analysis.concepts and not analysis.translations and not any(terms.all for terms in analysis.terms.values()):
         return Ranking(snapshot, analysis, scope, np.zeros(snapshot.size, np.float32))
     if params.root:
         analysis = analysis._replace(split=roots.split_terms(snapshot, analysis, lexicons))
@@ -58,13 +69,13 @@ def rank(snapshot: Snapshot, query: Query, params: SearchParams, scope: Scope, l
 def _gather(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> dict[str, Evidence]:
     params = analysis.params
     # The model and the scan of its vectors release the interpreter, so they run beside the rest.
-    aside = _ASIDE.submit(dense.dense, snapshot, analysis, scope) if params.dense else None
-    is_idle = {"root": not analysis.split, "concept": not analysis.concepts}
+    aside = _ASIDE.submit(dense.sentence_vectors, snapshot, analysis, scope) if params.dense else None
+    is_idle = {"root": not analysis.split, "concept": not analysis.concepts, "translation": not analysis.translations}
     channels = (
         (name, channel) for name, channel in _CHANNELS.items() if getattr(params, name) and not is_idle.get(name)
     )
     evidence = {name: channel(snapshot, analysis, scope) for name, channel in channels}
-    return evidence | {"dense": aside.result()} if aside else evidence
+    return evidence | aside.result() if aside else evidence
 
 
 def fuse(snapshot: Snapshot, analysis: Analysis, scope: Scope, evidence: Mapping[str, Evidence]) -> Ranking:
@@ -90,8 +101,11 @@ def fuse(snapshot: Snapshot, analysis: Analysis, scope: Scope, evidence: Mapping
         for part in (scores, *(signals[name] for name in lexical_names)):
             part *= scale
         if params.unembedded and "dense" in signals:
-            signals["unembedded"] = scores * (signals["dense"] == 0)
+            signals["unembedded"] = scores * (signals["dense"] == 0) * (signals.get("distilled", 0) == 0)
         add(name for name in signals if name not in lexical_names)
+        if params.crossed and analysis.foreign:
+            signals["crossed"] = scores * snapshot.in_languages(analysis.foreign)
+            add(["crossed"])
     np.multiply(np.maximum(scores, _FAINT, out=scores), is_hit, out=scores)
     return Ranking(snapshot, analysis, scope, scores, signals, occurrences)
 

@@ -15,7 +15,7 @@ def gram(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
     """BM25 on runs of sound, across word boundaries."""
     snapshot, scores = ranking.snapshot, np.zeros(len(pool))
     for language, terms in ranking.analysis.terms.items():
-        sound = b"".join(map(terms.profile.phonetic_key, terms.all[: 2 * _MOST_TERMS]))
+        sound = b"" if terms.asked_in else b"".join(map(terms.profile.phonetic_key, terms.all[: 2 * _MOST_TERMS]))
         keys, is_sought = np.unique(gram_keys(np.frombuffer(sound, np.uint8), _GRAM)), np.zeros(1 << 16, bool)
         is_sought[_buckets(keys)] = True
         places, sounds = list[int](), list[np.ndarray]()
@@ -46,7 +46,8 @@ def window(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
     """The most idf of the query's terms that stands close together."""
     snapshot, scores = ranking.snapshot, np.zeros(len(pool))
     by_language = {
-        code: np.unique(np.array(own.stems[:_MOST_TERMS], np.uint64)) for code, own in ranking.analysis.terms.items()
+        code: np.unique(np.array(() if own.asked_in else own.stems[:_MOST_TERMS], np.uint64))
+        for code, own in ranking.analysis.terms.items()
     }
     rarities = {code: idf(snapshot, snapshot.frequencies("stem", keys)) for code, keys in by_language.items()}
     for shard, places, passages in snapshot.by_shard(pool):

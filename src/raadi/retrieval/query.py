@@ -7,14 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
+from raadi.concepts.derived_indexes import MULTILINGUAL
 from raadi.errors import UsageError
 from raadi.language import GENERAL, Profile, Token, profile
+from raadi.language.profile import described
 from raadi.readers.text import tidy
 from raadi.records import RELATIONS, Query
 from raadi.store.postings import stem_keys
 from raadi.store.snapshot import Snapshot
 
 MOST_CHARACTERS, MOST_PHRASES = 10_000, 30
+QUOTES = tuple('"“”„«')
 _QUOTED = re.compile(r'["“”„«]([^"“”„«»]*)["“”»]')
 _MINUS = re.compile(rf"(?<!\S)-(?P<minus>[^\W\d]\S*(?<![.,;?!])|{_QUOTED.pattern})|{_QUOTED.pattern}")
 
@@ -35,6 +38,11 @@ def parse(text: str, relation: str | None = None, without: Iterable[str] = ()) -
     return Query(typed, text, loose, phrases, relation and relation_named(relation), without, excluded)
 
 
+def unquoted(text: str) -> str:
+    """With spaces in place of its quotations."""
+    return _QUOTED.sub(lambda quotation: " " * len(quotation[0]), text)
+
+
 def relation_named(name: str) -> str:
     if name not in RELATIONS:
         raise UsageError(f"there is no relation '{name}'; choose from {', '.join(RELATIONS)}")
@@ -43,7 +51,8 @@ def relation_named(name: str) -> str:
 
 def language_of(text: str, snapshot: Snapshot) -> Profile:
     """The language whose grammar reads a query: by its stop words, else its words, else the archive's commonest."""
-    codes = dict.fromkeys(["en" if code == GENERAL else code for code in [*snapshot.languages, "en"]])
+    others = MULTILINGUAL.intersection(described()) if MULTILINGUAL & snapshot.languages.keys() else ()
+    codes = dict.fromkeys(["en" if code == GENERAL else code for code in [*snapshot.languages, "en", *sorted(others)]])
 
     def fit(language: Profile) -> tuple[int, int]:
         terms = language.terms(text)
@@ -53,11 +62,8 @@ def language_of(text: str, snapshot: Snapshot) -> Profile:
     return max(map(profile, codes), key=fit) if len(codes) > 1 else profile("en")
 
 
-def stems_by_language(snapshot: Snapshot, text: str, stop_words: bool = False) -> dict[str, list[int]]:
-    return {
-        code: stem_keys(terms.profile, terms.all if stop_words else terms.content)
-        for code, terms in terms_by_language(text, snapshot).items()
-    }
+def stems_by_language(snapshot: Snapshot, text: str) -> dict[str, list[int]]:
+    return {code: terms.stems for code, terms in terms_by_language(text, snapshot).items()}
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class Terms:
     profile: Profile
     all: list[str]
     content: list[str]  # without stop words, unless there is nothing else
+    asked_in: Profile | None = None  # the query's language, if it is known to be another
 
     @cached_property
     def stems(self) -> list[int]:
@@ -81,7 +88,11 @@ class Terms:
 
 
 def terms_by_language(text: str, snapshot: Snapshot) -> dict[str, Terms]:
-    tokens = {code: profile(code).tokens(text) for code in snapshot.languages}
+    return terms_in(text, snapshot.languages)
+
+
+def terms_in(text: str, languages: Iterable[str]) -> dict[str, Terms]:
+    tokens = {code: profile(code).tokens(text) for code in languages}
     stops = {code: _stop_words(text, own, profile(code)) for code, own in tokens.items()}
     # The query is in the language with most stop words in it. They mean nothing in the others either.
     shared = max(stops.values(), key=len, default=set[int]())
@@ -91,6 +102,11 @@ def terms_by_language(text: str, snapshot: Snapshot) -> dict[str, Terms]:
         content = [token.term for token in own if token.begin not in shared and token.begin not in stops[code]]
         analysed[code] = Terms(profile(code), terms, content or terms)
     return analysed
+
+
+def content_tokens(text: str, language: Profile) -> list[Token]:
+    stops = _stop_words(text, tokens := language.tokens(text), language)
+    return [token for token in tokens if token.begin not in stops]
 
 
 def _stop_words(text: str, tokens: list[Token], language: Profile) -> set[int]:

@@ -39,7 +39,9 @@ def split_terms(snapshot: Snapshot, analysis: Analysis, lexicons: Lexicons) -> d
     if analysis.params.split == "all":
         return {code: terms.content for code, terms in analysis.terms.items()}
     if analysis.params.split == "suited":
-        return {code: terms.all for code, terms in analysis.terms.items() if terms.profile.has_roots}
+        return {
+            code: terms.all for code, terms in analysis.terms.items() if terms.profile.has_roots and not terms.asked_in
+        }
     return {
         code: [
             term

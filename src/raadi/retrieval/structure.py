@@ -3,12 +3,16 @@
 import numpy as np
 
 from raadi.concepts.unl import UniversalWord
+from raadi.language.spelling import fold
+from raadi.records import Concept
 from raadi.retrieval.analysis import Analysis
 from raadi.retrieval.bm25 import by_stems
+from raadi.retrieval.crossing import equivalents
 from raadi.retrieval.evidence import Evidence
 from raadi.retrieval.expansion import Seed, held, holders, linked
 from raadi.retrieval.hierarchy import so_related
-from raadi.retrieval.query import MOST_PHRASES, stems_by_language
+from raadi.retrieval.query import MOST_PHRASES, QUOTES, stems_by_language
+from raadi.retrieval.quotations import quoted
 from raadi.retrieval.scope import Scope
 from raadi.retrieval.spans import Spans, exactly
 from raadi.store.snapshot import Snapshot
@@ -56,6 +60,8 @@ def excluded(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> np.ndarray
         seed = Seed(text[words[0].begin : words[-1].end], words[0].sense if len(words) == 1 else None)
         implied = [c for c in linked(snapshot, seed) if c.is_synonym] + so_related(snapshot, seed, "S")
         implied = [concept for concept in implied if concept.source != "archive"]
+        named = [Concept(seed.text, "P", 1.0, "lexicon", seed.text), *implied]
+        implied += equivalents(snapshot, analysis.language or "", named) if analysis.translations else ()
         ruled_out |= holders(snapshot, held(snapshot, seed, implied, set(), len(implied)), scope)[0] > 0
         ruled_out |= _holding(snapshot, seed.text, scope)
     ruled_out &= ~_holding(snapshot, text, scope)  # where the query is said word for word, it was no instruction
@@ -65,9 +71,9 @@ def excluded(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> np.ndarray
 
 
 def _holding(snapshot: Snapshot, phrase: str, scope: Scope) -> np.ndarray:
-    holding, stems = np.zeros(snapshot.size, bool), stems_by_language(snapshot, phrase, stop_words=True)
+    holding = np.zeros(snapshot.size, bool)
     for shard, part in zip(snapshot.shards, snapshot.parts, strict=True):
-        firsts = exactly(shard, stems.get(shard.language, ())).firsts
+        firsts = quoted(shard, phrase if phrase.startswith(QUOTES) else fold(phrase)).firsts
         holding[part][shard.passages_of(firsts[scope.owns(shard, firsts)])] = True
     return holding
 

@@ -12,6 +12,7 @@ from raadi.records import Hit, Query
 from raadi.retrieval.hits import hit_at
 from raadi.retrieval.matches import Match
 from raadi.retrieval.phonetic_scoring import search_shards
+from raadi.retrieval.quotations import as_marked
 from raadi.retrieval.scope import Scope
 from raadi.retrieval.spans import Spans, best_of_overlapping, exactly
 from raadi.retrieval.variants import is_variant
@@ -31,6 +32,8 @@ def find(snapshot: Snapshot, query: Query, k: int | None, scope: Scope) -> list[
     }
     terms = {language: profile(language).terms(query.text) for language in snapshot.languages}
     forms = {shard: _forms(shard, terms[shard.language]) for shard in parts}
+    if query.phrases:
+        forms = {shard: as_marked(shard, own, query.text) for shard, own in forms.items()}
 
     def hits(by_shard: dict[Shard, Spans]) -> list[Hit]:
         return _hits([_in_order(shard, spans, scope, parts[shard]) for shard, spans in by_shard.items()], k)

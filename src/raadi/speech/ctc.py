@@ -18,7 +18,7 @@ from raadi.models.sessions import session
 from raadi.records import Segment, Word
 from raadi.speech.beam import BeamSearch
 from raadi.speech.biasing import Vocabulary
-from raadi.speech.encoder import CHUNK_SECONDS, Encoder
+from raadi.speech.encoder import CHUNK_SECONDS, frozen
 from raadi.speech.lm import model_in
 from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.windows import Window
@@ -34,7 +34,7 @@ class Ctc:
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         self.card = card = Card.read(folder)
         self.languages = [card.language] if card.language else []
-        self._encoder = Encoder(models.encoder_of(folder), workers, threads) if card.encoder else None
+        self._encoder = frozen(models.encoder_of(folder), workers, threads) if card.encoder else None
         self._session = session(folder / "model.onnx", 1 if self._encoder else threads)
         self._lm = model_in(folder)
         self._search = BeamSearch(card.labels, self._lm, profile(card.language or GENERAL))
@@ -77,25 +77,33 @@ class Ctc:
 
     def log_probs(self, window: Window) -> np.ndarray:
         """The log-prob of each label, one row for each frame. A long window is split at pauses."""
-        if window.seconds > CHUNK_SECONDS:
-            share = 1 / np.ceil(window.seconds / CHUNK_SECONDS)
-            cut = window.pause(0.7 * share, min(1.3 * share, CHUNK_SECONDS / window.seconds))
-            return np.concatenate([self.log_probs(window[:cut]), self.log_probs(window[cut:])])
-        samples = window.samples.astype(np.float32)
+        return np.concatenate([self.log_probs_of(chunk.samples) for chunk in chunks(window)])
+
+    def log_probs_of(self, samples: np.ndarray) -> np.ndarray:
+        samples, frames = samples.astype(np.float32), None
         if self._encoder:
-            features = self._encoder.exact(samples)
-            padded = np.pad(features, ((0, len(features) % 2), (0, 0)))  # the head takes frames in pairs
+            vectors, stack = self._encoder.exact(samples), self._encoder.stack
+            padded = np.pad(vectors, ((0, -len(vectors) % stack), (0, 0)))
+            frames = max(round(2 * len(samples) / (stack * self._encoder.hop)), 1)  # the rest is padding
         else:
-            features = padded = (samples - samples.mean()) / (samples.std() + 1e-7) if self.card.normalise else samples
+            padded = (samples - samples.mean()) / (samples.std() + 1e-7) if self.card.normalise else samples
         audio_input, *masks = self._session.get_inputs()
         inputs = {audio_input.name: padded[None]} | {mask.name: np.ones((1, len(padded)), np.int64) for mask in masks}
         try:
-            logits = self._session.run(None, inputs)[0][0][: len(features)]
+            logits = self._session.run(None, inputs)[0][0][:frames]
         except Exception as error:
             raise RaadiError(f"the model does not take sound as (batch, samples): {describe(error)}") from error
         if logits.shape[1:] != (len(self.card.labels),):
             raise RaadiError(f"the model gives {logits.shape[-1]} scores a frame, for {len(self.card.labels)} labels")
         return log_softmax(logits, axis=1)
+
+
+def chunks(window: Window) -> list[Window]:
+    if window.seconds <= CHUNK_SECONDS:
+        return [window]
+    share = 1 / np.ceil(window.seconds / CHUNK_SECONDS)
+    cut = window.pause(0.7 * share, min(1.3 * share, CHUNK_SECONDS / window.seconds))
+    return chunks(window[:cut]) + chunks(window[cut:])
 
 
 def text_log_prob(log_probs: np.ndarray, labels: Sequence[str], text: str) -> float:

@@ -37,7 +37,7 @@ class Transducer:
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         card = Card.read(folder)
         self.languages = card.languages
-        self._encoder = gpu_session(folder / "encoder.gpu.onnx", _probe) or session(folder / "encoder.onnx", threads)
+        self._encoder = gpu_session(folder / "encoder.gpu.onnx", probe) or session(folder / "encoder.onnx", threads)
         self._predictor, self._joint = (session(folder / f"{name}.onnx", 1) for name in ("predictor", "joint"))
         self._bins, blank = self._encoder.get_inputs()[0].shape[1], card.labels.index("")
         start = self._predict(blank, np.zeros(self._predictor.get_inputs()[1].shape, np.float32))
@@ -110,5 +110,5 @@ class Transducer:
         return Word(text, start, end, round(math.prod(token.probability for token in spoken), 3))
 
 
-def _probe(encoder: Any) -> None:
+def probe(encoder: Any) -> None:
     encoder.run(None, {"features": np.zeros((100, encoder.get_inputs()[0].shape[1]), np.float32)})

@@ -59,6 +59,10 @@ class Strings:
         """All their bytes, with a space after each."""
         return np.insert(np.asarray(self._bytes), np.asarray(self._bounds)[1:], ord(" "))
 
+    def text(self) -> str:
+        """All of them, parted by spaces."""
+        return str(self.spaced()[:-1].data, "utf-8", "surrogatepass")
+
     @staticmethod
     def pack(name: str, strings: Iterable[str]) -> dict[str, np.ndarray]:
         encoded = [string.encode("utf-8", "surrogatepass") for string in strings]

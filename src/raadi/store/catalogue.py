@@ -11,6 +11,7 @@ from raadi.store.embeddings import Embeddings
 from raadi.store.files import Files
 from raadi.store.home import Home
 from raadi.store.layers import Layers
+from raadi.store.lexicons import Lexicons
 from raadi.store.metadata import Metadata
 from raadi.store.placements import Placements
 from raadi.store.recordings import Recordings
@@ -31,6 +32,7 @@ class Catalogue:
         self.placements = Placements(self.database, self.layers, self.corrections, self.documents)
         self.metadata, self.thesauri = Metadata(self.database), Thesauri(self.database)
         self.embeddings, self.vocabulary = Embeddings(self.database), Vocabulary(self.database)
+        self.lexicons = Lexicons(self.database)
         self.diarizations, self.speaker_changes = Diarizations(self.database), SpeakerChanges(self.database)
         self.speakers = Speakers(self.database, self.layers, self.documents, self.diarizations, self.speaker_changes)
 

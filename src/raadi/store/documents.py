@@ -103,6 +103,12 @@ class Documents:
             path, times = self._database.path(key), tuple(json.loads(cuts or "[]"))
             yield Document(number, position, name, path, segments, times, bool(continues), bool(by_machine))
 
+    def in_two_languages(self) -> list[int]:
+        """File after file, the documents of timed layers that people wrote, where a file has those in two languages."""
+        written = f"FROM {_JOINED} WHERE timed AND NOT by_machine AND NOT is_metadata"
+        paths = f"SELECT path {written} GROUP BY path HAVING count(DISTINCT language) > 1"
+        return self._database.column(f"SELECT number {written} AND path IN ({paths}) ORDER BY path, number")
+
     # For users
 
     def count(self) -> int:

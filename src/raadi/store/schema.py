@@ -145,6 +145,10 @@ CREATE INDEX sheet_rows_by_path ON sheet_rows (path);
 CREATE INDEX sheet_rows_by_recording ON sheet_rows (recording) WHERE recording IS NOT NULL;
 
 CREATE TABLE thesauri (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, content TEXT NOT NULL);
+-- Sentence pairs, with a vector for the English of each.
+CREATE TABLE lexicons (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, languages TEXT NOT NULL, content TEXT NOT NULL,
+    vector BLOB, UNIQUE (name, languages));
 CREATE TABLE vocabulary (phrase TEXT PRIMARY KEY);
 CREATE TABLE embeddings (digest INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 """

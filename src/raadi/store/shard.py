@@ -82,6 +82,10 @@ class Shard:
         return np.cumsum((places % _SECTION == 0) | ~np.isnan(self.intervals[:, 0])) - 1
 
     @cached_property
+    def has_heard(self) -> bool:
+        return bool(self.is_heard.any())
+
+    @cached_property
     def confidence(self) -> float:
         return float(self.confidences[:: len(self.confidences) // 10_000 + 1].mean()) / 255
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,10 @@ class Snapshot:
 
     def in_language(self, language: str) -> list[tuple[Shard, slice]]:
         return [pair for pair in zip(self.shards, self.parts, strict=True) if pair[0].language == language]
+
+    def in_languages(self, languages: Container[str]) -> np.ndarray:
+        """Whether each passage is."""
+        return np.repeat([shard.language in languages for shard in self.shards], list(map(len, self.shards)))
 
     def locate(self, passage: int) -> tuple[Shard, int]:
         number = bisect_right(self._bounds, passage) - 1
@@ -92,11 +96,11 @@ class Snapshot:
         average = sum(map(np.sum, lengths)) / max(sum(map(np.count_nonzero, lengths)), 1)
         return [(in_shard / max(average, 1)).astype(np.float32) for in_shard in lengths]
 
-    def frequency(self, stem: int) -> int:
+    def frequency(self, stem: int, language: str | None = None) -> int:
         """As `frequencies`, and quicker for one stem."""
         total = 0
         for shard in self.shards:
-            if own := shard.postings["stem"].slice_of(stem):
+            if language in (None, shard.language) and (own := shard.postings["stem"].slice_of(stem)):
                 total += own.stop - own.start if shard.live is None else shard.count_live("stem", own)
         return total
 

@@ -1,5 +1,6 @@
 """Encoder features for each clip and for augmented copies of it, computed once and cached on disk."""
 
+import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,7 @@ from scipy.signal import fftconvolve, resample_poly
 from raadi.machine import cores
 from raadi.readers.audio import RATE
 from raadi.records import OnProgress, Progress
-from raadi.speech.encoder import CHUNK_SECONDS, HOP, Encoder
+from raadi.speech.encoder import CHUNK_SECONDS, Frozen
 from raadi.speech.vad import normalise_gain
 from raadi.store.arrays import bounds, map_arrays, write_arrays
 from raadi.training.clips import Clip
@@ -19,37 +20,37 @@ _TARGET_HOURS, _MAX_COPIES = 5, 8  # copies are made until there are this many h
 _CHUNK = 64  # clips in each cache file, and so the most that an interruption loses
 
 
-def encode(
-    held_out: Sequence[Clip], train_clips: Sequence[Clip], weights: Path, work: Path, on_progress: OnProgress
-) -> list[list[np.ndarray]]:
-    """The held-out clips' features, then those of each copy of the training clips. The first copy is not augmented."""
-    count = int(np.clip(round(_TARGET_HOURS * 3600 / sum(clip.seconds for clip in train_clips)), 2, _MAX_COPIES))
-    chunks = [
-        (copy, first, clips[first : first + _CHUNK])
-        for copy, clips in enumerate([held_out, *[train_clips] * count])
-        for first in range(0, len(clips), _CHUNK)
-    ]
-    encoder = Encoder(weights, cores(), 1)
+def copies_for(seconds: float) -> int:
+    return int(np.clip(round(_TARGET_HOURS * 3600 / max(seconds, 1)), 2, _MAX_COPIES))
 
-    def stored(copy: int, first: int, clips: Sequence[Clip]) -> list[np.ndarray]:
-        file, generator = work / f"{copy}-{first}.features", np.random.default_rng([copy, first])
+
+def encode(
+    clips: Sequence[Clip], copies: range, encoder: Frozen, folder: Path, on_progress: OnProgress
+) -> list[list[np.ndarray]]:
+    """For each clip, the vectors of these copies of it. Copy 0 is not augmented."""
+    chunks = [(copy, first) for copy in copies for first in range(0, len(clips), _CHUNK)]
+
+    def stored(place: tuple[int, int]) -> list[np.ndarray]:
+        copy, chunk = place[0], clips[place[1] : place[1] + _CHUNK]
+        digest = hashlib.sha1(repr([clip.digest for clip in chunk]).encode()).hexdigest()
+        file, generator = folder / f"{digest}-{copy}.features", np.random.default_rng([copy, int(digest, 16)])
         if not file.exists():
-            waveforms = [augment(clip.samples, generator) if copy > 1 else clip.samples for clip in clips]
+            waveforms = [augment(clip.samples, generator) if copy else clip.samples for clip in chunk]
             vectors = _encode_concatenated(encoder, waveforms, generator)
             write_arrays(file, {"vectors": np.concatenate(vectors), "bounds": bounds(list(map(len, vectors)))})
         arrays = map_arrays(file)
         return np.split(arrays["vectors"], arrays["bounds"][1:-1])
 
-    copies: list[list[np.ndarray]] = [[] for _ in range(count + 1)]
+    by_clip: list[list[np.ndarray]] = [[] for _ in clips]
     workers = ThreadPoolExecutor(cores())
     try:
-        results = workers.map(stored, *zip(*chunks, strict=True))
-        for done, (chunk, vectors) in enumerate(zip(chunks, results, strict=True), 1):
-            copies[chunk[0]] += vectors
+        for done, ((_, first), vectors) in enumerate(zip(chunks, workers.map(stored, chunks), strict=True), 1):
+            for number, own in enumerate(vectors, first):
+                by_clip[number].append(own)
             on_progress(Progress("Encoding", done, len(chunks)))
     finally:
         workers.shutdown(cancel_futures=True)
-    return copies
+    return by_clip
 
 
 def augment(samples: np.ndarray, generator: np.random.Generator) -> np.ndarray:
@@ -73,10 +74,10 @@ def augment(samples: np.ndarray, generator: np.random.Generator) -> np.ndarray:
 
 
 def _encode_concatenated(
-    encoder: Encoder, waveforms: list[np.ndarray], generator: np.random.Generator
+    encoder: Frozen, waveforms: list[np.ndarray], generator: np.random.Generator
 ) -> list[np.ndarray]:
     """Encode clips joined end to end, so that the encoder sees inputs as long as those at recognition time."""
-    waveforms = [np.pad(samples, (0, -len(samples) % HOP)) for samples in waveforms]
+    waveforms = [np.pad(samples, (0, -len(samples) % encoder.hop)) for samples in waveforms]
     groups: list[list[int]] = [[]]
     for number in generator.permutation(len(waveforms)).tolist():
         if groups[-1] and sum(len(waveforms[index]) for index in [*groups[-1], number]) > CHUNK_SECONDS * RATE:
@@ -84,10 +85,10 @@ def _encode_concatenated(
         groups[-1].append(number)
     vectors: dict[int, np.ndarray] = {}
     for group in groups:
-        frames = np.concatenate([waveforms[index] for index in group]).reshape(-1, HOP)
+        frames = np.concatenate([waveforms[index] for index in group]).reshape(-1, encoder.hop)
         pieces = np.array_split(frames, -(-frames.size // (CHUNK_SECONDS * RATE * 3 // 2)))
         encoded = np.concatenate([encoder.exact(piece.ravel()) for piece in pieces]).astype(np.float16)
         vectors |= zip(
-            group, np.split(encoded, np.cumsum([len(waveforms[index]) // HOP for index in group])), strict=False
+            group, np.split(encoded, np.cumsum([len(waveforms[index]) // encoder.hop for index in group])), strict=False
         )
     return [vectors[number] for number in range(len(waveforms))]

@@ -1,64 +1,78 @@
 """Fit a head to the encoded clips, with a checkpoint after every epoch."""
 
 import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from raadi.machine import cores
+from raadi.readers.audio import RATE
 from raadi.records import OnProgress, Progress
+from raadi.speech.encoder import Frozen
 from raadi.store.home import write_file
 from raadi.training.head import Head
+from raadi.training.labels import shared_parts
 
 _EPOCHS, _MIN_STEPS = 20, 1500  # by default; a small data set gets more epochs, to reach this many steps
-_BATCH = 2400  # frames: about a minute of speech
+_BATCH = 48  # seconds
 _LEARNING_RATE, _FINE_TUNING_RATE = 3e-3, 1e-3  # from scratch, and from a trained head
-_MASK_SHARE, _MASK_FRAMES = 0.2, 4  # time masking, as in SpecAugment (Park et al., 2019)
+_MASK_SHARE, _MASK_SECONDS = 0.2, 0.08  # time masking, as in SpecAugment (Park et al., 2019)
+_PADDED = 4  # masks, to a multiple of which a batch is padded, so that few shapes occur
+
+
+class Example(NamedTuple):
+    copies: Sequence[np.ndarray]  # its vectors: as it is, and augmented
+    target: Sequence[int]
 
 
 def fit(
-    copies: Sequence[Sequence[np.ndarray]],
-    targets: Sequence[Sequence[int]],
-    labels: int,
+    examples: Sequence[Example],
+    labels: Sequence[str],
+    encoder: Frozen,
     start: Path | None,
     epochs: int | None,
-    work: Path,
+    checkpoint: Path,
     on_progress: OnProgress,
 ) -> Head:
     torch.set_num_threads(min(cores(), 8))
     torch.manual_seed(0)
-    head = Head(torch.tensor(np.concatenate(copies[0][:: len(targets) // 300 + 1]), dtype=torch.float32), labels)
+    sample = np.concatenate([example.copies[0] for example in examples[:: len(examples) // 300 + 1]])
+    head = Head(torch.tensor(sample, dtype=torch.float32), len(labels), encoder.stack)
     if start:
         head.load_onnx_weights(start / "model.onnx")
     head.to("cuda" if torch.cuda.is_available() else "cpu")
-    batches = min(-(-sum(map(len, copies[0])) // _BATCH), len(targets))
+    step_seconds = encoder.hop / RATE
+    batches = min(math.ceil(sum(len(own.copies[0]) for own in examples) * step_seconds / _BATCH), len(examples))
     epochs = epochs or max(_EPOCHS, min(_MIN_STEPS // batches, 300) // (3 if start else 1))
-    rate = _FINE_TUNING_RATE if start else _LEARNING_RATE
-    optimiser = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.05, fused=True)
+    rate, masked = _FINE_TUNING_RATE if start else _LEARNING_RATE, round(_MASK_SECONDS / step_seconds)
 
-    checkpoint, done = work / "checkpoint", 0
-    if checkpoint.exists():
-        done, weights, moments = torch.load(checkpoint, head.device)
-        head.load_state_dict(weights)
-        optimiser.load_state_dict(moments)
-    for epoch in range(done, epochs):
-        torch.manual_seed(epoch)  # so that a resumed run gives the same model as an uninterrupted one
-        clips = [copies[(number + epoch) % len(copies)][number] for number in range(len(targets))]
-        for step, batch in enumerate(_batches(clips, batches, np.random.default_rng(epoch)), epoch * batches + 1):
-            share = step / (epochs * batches)
-            # Linear warm-up for 15% of the steps, then linear decay.
-            optimiser.param_groups[0]["lr"] = rate * min(share / 0.15, (1 - share) / 0.85 + 0.01)
-            optimiser.zero_grad()
-            _loss(head, [clips[number] for number in batch], [targets[number] for number in batch]).backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(head.parameters(), 1)
-            optimiser.step()
-            on_progress(Progress("Training", step - done * batches, (epochs - done) * batches, f"epoch {epoch + 1}"))
-        saved = io.BytesIO()
-        torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), saved)
-        write_file(checkpoint, saved.getvalue())
+    with head.sharing(shared_parts(labels)):
+        optimiser, done = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.05, fused=True), 0
+        if checkpoint.exists():
+            done, weights, moments = torch.load(checkpoint, head.device)
+            head.load_state_dict(weights)
+            optimiser.load_state_dict(moments)
+        for epoch in range(done, epochs):
+            torch.manual_seed(epoch)  # so that a resumed run gives the same model as an uninterrupted one
+            clips = [copies[(number + epoch) % len(copies)] for number, (copies, _) in enumerate(examples)]
+            for step, batch in enumerate(_batches(clips, batches, np.random.default_rng(epoch)), epoch * batches + 1):
+                share = step / (epochs * batches)
+                # Linear warm-up for 15% of the steps, then linear decay.
+                optimiser.param_groups[0]["lr"] = rate * min(share / 0.15, (1 - share) / 0.85 + 0.01)
+                optimiser.zero_grad()
+                _loss(head, [clips[n] for n in batch], [examples[n].target for n in batch], masked).backward()  # type: ignore[no-untyped-call]
+                nn.utils.clip_grad_norm_(head.parameters(), 1)
+                optimiser.step()
+                progress = step - done * batches, (epochs - done) * batches
+                on_progress(Progress("Training", *progress, f"epoch {epoch + 1}"))
+            saved = io.BytesIO()
+            torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), saved)
+            write_file(checkpoint, saved.getvalue())
     return head
 
 
@@ -70,15 +84,17 @@ def _batches(clips: Sequence[np.ndarray], count: int, generator: np.random.Gener
     return [batches[number] for number in generator.permutation(count) if len(batches[number])]
 
 
-def _loss(head: Head, clips: Sequence[np.ndarray], targets: Sequence[Sequence[int]]) -> Tensor:
+def _loss(head: Head, clips: Sequence[np.ndarray], targets: Sequence[Sequence[int]], masked: int) -> Tensor:
+    """`masked` is the number of vectors that are masked together."""
     lengths = list(map(len, clips))
-    padded = np.zeros((len(clips), -(-max(lengths) // 16) * 16, clips[0].shape[1]), np.float16)
+    padded = np.zeros((len(clips), max(lengths) + -max(lengths) % (_PADDED * masked), clips[0].shape[1]), np.float16)
     for row, clip in zip(padded, clips, strict=True):
         row[: len(clip)] = clip
-    mask = (torch.rand(len(clips), padded.shape[1] // _MASK_FRAMES) > _MASK_SHARE).repeat_interleave(_MASK_FRAMES, 1)
+    mask = (torch.rand(len(clips), padded.shape[1] // masked) > _MASK_SHARE).repeat_interleave(masked, 1)
     mask &= torch.arange(padded.shape[1]) < torch.tensor(lengths)[:, None]
-    logits = head.train()(torch.from_numpy(padded).to(head.device).float(), mask[..., None].to(head.device))
+    # A processor without bfloat16 would emulate it, slowly.
+    with torch.autocast("cpu", enabled=head.device == "cpu" and torch.cpu._is_avx512_bf16_supported()):
+        logits = head.train()(torch.from_numpy(padded).to(head.device).float(), mask[..., None].to(head.device))
     letters = torch.tensor([letter for target in targets for letter in target], device=head.device)
-    target_lengths = list(map(len, targets))
-    log_probs = logits.log_softmax(2).transpose(0, 1)
-    return nn.functional.ctc_loss(log_probs, letters, lengths, target_lengths, zero_infinity=True)  # type: ignore[arg-type]
+    frames, log_probs = [2 * length // head.stack for length in lengths], logits.float().log_softmax(2).transpose(0, 1)
+    return nn.functional.ctc_loss(log_probs, letters, frames, list(map(len, targets)), zero_infinity=True)  # type: ignore[arg-type]

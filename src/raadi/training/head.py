@@ -6,14 +6,18 @@ fine-tuned.
 
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 _WIDTH, _BLOCKS, _KERNEL = 256, 6, 7
+_DROPOUT = 0.25
 
 
 class _Block(nn.Module):
@@ -33,24 +37,48 @@ class _Block(nn.Module):
         return frames + self.within(self.across(frames.transpose(1, 2)).transpose(1, 2))
 
 
+class _Sharing(nn.Module):
+    """Adds to each label's weights those of its parts."""
+
+    parts: Tensor
+
+    def __init__(self, parts: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("parts", torch.from_numpy(parts))
+        self.shared = nn.Parameter(torch.zeros(parts.shape[1], _WIDTH))
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return weight + self.parts @ self.shared
+
+
 class Head(nn.Module):
-    """It stacks frames in pairs, which halves the cost, and still outputs logits for each frame."""
+    """At each step it takes `stack` vectors, and outputs the logits of two frames."""
 
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, sample: Tensor, labels: int) -> None:
+    def __init__(self, sample: Tensor, labels: int, stack: int) -> None:
         super().__init__()
+        self.stack = stack
         self.register_buffer("mean", sample.mean(0))
         self.register_buffer("spread", sample.std(0) + 1e-3)
-        self.narrow = nn.Linear(sample.shape[1], _WIDTH // 2)
+        self.narrow = nn.Linear(sample.shape[1], _WIDTH // stack)
         self.blocks = nn.Sequential(*(_Block() for _ in range(_BLOCKS)), nn.LayerNorm(_WIDTH))
         self.first, self.second = nn.Linear(_WIDTH, labels), nn.Linear(_WIDTH, labels)
 
     def forward(self, vectors: Tensor, mask: Tensor | None = None) -> Tensor:
-        frames = self.narrow((vectors - self.mean) / self.spread)
+        frames = nn.functional.dropout(self.narrow((vectors - self.mean) / self.spread), _DROPOUT, self.training)
         pairs = self.blocks((frames if mask is None else frames * mask).reshape(vectors.shape[0], -1, _WIDTH))
         return torch.stack([self.first(pairs), self.second(pairs)], 2).flatten(1, 2)
+
+    @contextmanager
+    def sharing(self, parts: np.ndarray) -> Iterator[None]:
+        """Afterwards, the shared weights are folded into each label's own."""
+        for output in (self.first, self.second):
+            parametrize.register_parametrization(output, "weight", _Sharing(parts).to(self.device))
+        yield
+        for output in (self.first, self.second):
+            parametrize.remove_parametrizations(output, "weight")
 
     @property
     def device(self) -> str:
@@ -58,7 +86,7 @@ class Head(nn.Module):
 
     @torch.no_grad()
     def log_probs(self, vectors: np.ndarray) -> np.ndarray:
-        padded = torch.tensor(np.pad(vectors, ((0, len(vectors) % 2), (0, 0))), dtype=torch.float32)
+        padded = torch.tensor(np.pad(vectors, ((0, -len(vectors) % self.stack), (0, 0))), dtype=torch.float32)
         return self.eval()(padded[None].to(self.device))[0].log_softmax(1).cpu().numpy()
 
     def export(self, file: Path) -> None:
@@ -68,7 +96,7 @@ class Head(nn.Module):
             program = torch.onnx.export(
                 self.cpu().eval(),
                 (torch.zeros(1, 20, len(self.mean)),),
-                dynamic_shapes=({1: 2 * torch.export.Dim("pairs")},),
+                dynamic_shapes=({1: self.stack * torch.export.Dim("steps")},),
                 optimize=False,
                 verbose=False,
             )

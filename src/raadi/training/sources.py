@@ -1,6 +1,6 @@
-"""What is said where, by a manifest, by timed transcripts, or by an archive's corrections."""
+"""What is said where, by a manifest, by transcripts, or by an archive's corrections."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from raadi import readers
 from raadi.archive import Archive
 from raadi.errors import UnreadableError, about, describe
+from raadi.labels import is_anonymous
 from raadi.language import Profile
 from raadi.readers import sheets
 from raadi.readers.discovery import absolute, files_in
@@ -20,6 +21,7 @@ from raadi.times import clock
 
 Skip = Callable[[str], None]
 _PATH, _SENTENCE = ("path", "file", "file_name", "audio"), ("sentence", "text", "transcript", "transcription")
+_SPEAKER = "client_id", "speaker", "speaker_id"
 
 
 class Row(NamedTuple):
@@ -28,6 +30,7 @@ class Row(NamedTuple):
     text: str
     start: float = 0.0
     end: float | None = None
+    speaker: str | None = None
 
 
 def rows(source: Path, language: Profile, skip: Skip) -> Iterator[Row]:
@@ -45,15 +48,17 @@ def _manifest(manifest: Path, skip: Skip) -> Iterator[Row]:
             if columns is None:
                 names = [cell.lower() for cell in cells]
                 found = [
-                    next((names.index(name) for name in usual if name in names), None) for usual in (_PATH, _SENTENCE)
+                    next((names.index(name) for name in usual if name in names), -1)
+                    for usual in (_PATH, _SENTENCE, _SPEAKER)
                 ]
-                columns = [at for at in found if at is not None] if None not in found else None
+                columns = found if min(found[:2]) >= 0 else None
                 continue
-            name, text = (cells[at] if at < len(cells) else "" for at in columns)
+            name, text, speaker = (cells[at] if 0 <= at < len(cells) else "" for at in columns)
             # Common Voice keeps its recordings in clips/, and names them without that.
             places = [folder / name.replace("\\", "/") for folder in (manifest.parent, manifest.parent / "clips")]
             if name:
-                yield Row(f"{manifest}, line {line}", next(filter(Path.is_file, places), places[0]), text)
+                file = next(filter(Path.is_file, places), places[0])
+                yield Row(f"{manifest}, line {line}", file, text, speaker=speaker or None)
             else:
                 skip(f"{manifest}, line {line}: it names no recording")
         if columns is None:
@@ -76,12 +81,20 @@ def _transcripts(root: Path, language: Profile, skip: Skip) -> Iterator[Row]:
                 recordings[tape] += (
                     replace(segment, tier=f"{path}: {segment.tier}")
                     for segment in transcript.segments
-                    if segment.start is not None and segment.tier != TOPICS and segment.language == language.code
+                    if segment.tier != TOPICS and segment.language == language.code
                 )
     for tape, segments in recordings.items():
-        if not segments:
-            skip(f"{tape}: it has no timed transcript in this language")
-        yield from (_row(str(tape), segment) for segment in _spoken(segments))
+        if timed := [segment for segment in segments if segment.start is not None]:
+            yield from (_row(str(tape), segment) for segment in _spoken(timed))
+        elif segments:
+            yield Row(str(tape), tape, " ".join(s.text for s in segments if s.tier == segments[0].tier))
+        else:
+            skip(f"{tape}: it has no transcript in this language")
+
+
+def recordings_in(roots: Sequence[Path], skip: Skip) -> list[Path]:
+    files = files_in(list(map(absolute, roots)), lambda path, cause: skip(f"{path}: {cause}"))
+    return [file for file in files if file.suffix.lower() in readers.RECORDINGS]
 
 
 def _spoken(segments: list[Segment]) -> list[Segment]:
@@ -101,7 +114,10 @@ def _spoken(segments: list[Segment]) -> list[Segment]:
 
 
 def _row(path: str, segment: Segment) -> Row:
-    return Row(f"{path}, at {clock(segment.start or 0)}", Path(path), segment.text, segment.start or 0, segment.end)
+    start, speaker = segment.start or 0, segment.speaker
+    # "Speaker 1" may be anybody on another tape.
+    named = speaker if speaker and not is_anonymous(speaker) else None
+    return Row(f"{path}, at {clock(start)}", Path(path), segment.text, start, segment.end, named)
 
 
 def _corrections(path: Path, language: Profile) -> Iterator[Row]:

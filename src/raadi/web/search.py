@@ -120,6 +120,13 @@ def similar(archive: Opened, params: Annotated[Passage, Query()]) -> Response:
     )
 
 
+@router.get("/passages/{passage}/gloss", response_model=list[tuple[int, int, str]])
+def gloss(archive: Opened, passage: str, into: str = "en") -> Response:
+    """For each word of a passage, its range and the likeliest word in another language. It is not a translation."""
+    hit = archive.passage_named(passage)
+    return reply(archive.gloss(hit.text, hit.language or "", into))
+
+
 @router.get("/passages/{passage}", response_model=HitShape)
 def passage(archive: Opened, passage: str) -> Response:
     """The passage of a hit."""

@@ -56,6 +56,7 @@ class HitShape(BaseModel):
     answer: tuple[int, int] = Field(description="The sentence that answers best, as a range of the text.")
     play_at: float | None = Field(description="Seconds: the start of that sentence.")
     turns: list[tuple[int, str | None]] = Field(description="Where each speaker begins, if the text has several.")
+    glosses: list[tuple[int, int, str]] = Field(description="In another language: the query's word for each match.")
 
 
 class Found(BaseModel):

@@ -1,0 +1,1 @@
+"""Translation tables and distilled sentence vectors, by which a question reaches passages in another language."""
