@@ -32,6 +32,7 @@ from raadi.speech.recogniser import load
 from raadi.speech.windows import windows
 
 CODES = {"hausa": "ha", "swahili": "sw", "somali": "so"}
+VOICES = {"somali": "john", "somali-espeak": "espeak"}
 SIZES = (200, 700, 2000, 5000, 20_000)
 # The news stories of the Swahili test set, as ranges of its rows. Model-labelled, from the transcripts.
 SWAHILI_STORIES = [
@@ -53,8 +54,9 @@ RECALLS = np.linspace(0.1, 1, 10)
 
 def tapes(options, name):
     """Each recording's audio and reference words. A Swahili or Somali one is a story; a Hausa one is a sentence."""
-    if name == "somali":
-        return [(Audio(file), " ".join(text for *_, text in story).split()) for file, story in stories(options).items()]
+    if name in VOICES:
+        told = stories(options, VOICES[name])
+        return [(Audio(file), " ".join(text for *_, text in story).split()) for file, story in told.items()]
     references = list(clips(options, name).items())
     spans = SWAHILI_STORIES if name == "swahili" else [(at, at + 1) for at in range(len(references))]
     return [
@@ -65,14 +67,14 @@ def tapes(options, name):
 
 def prepare(options, name):
     """Cache the acoustic log-probs, which all language models share, and the text to build those from."""
-    file, language = options.work / f"{name}-scores.pickle", profile(CODES[name])
+    file, language = options.work / f"{name}-scores.pickle", profile(CODES.get(name, "so"))
     if not file.exists():
-        folder = models.fetch("somali") if name == "somali" else trained(options, name)
+        folder = models.fetch("somali") if name in VOICES else trained(options, name)
         acoustic = [
             ([(replace(window, frames=None), load(folder).log_probs(window)) for window in windows(sound)], words)
             for sound, words in tapes(options, name)
         ]
-        if name == "somali":
+        if name in VOICES:
             text, tested = lm.read_sentences([options.data / "somali/wikipedia.txt"], language), []
         else:
             text = lm.read_sentences(
@@ -181,11 +183,23 @@ def precisions(archive, queries, method):
     return 100 * np.mean(curves, axis=0)
 
 
+def heard_shares(file, transcripts, lexicon, terms):
+    """Of the times that a query's terms in the lexicon are said in its story, those that the recogniser wrote."""
+    by_story = [
+        (Counter(words), Counter(transcript.text.split()), own)
+        for (_, words), transcript, own in zip(prepared(file)[1], transcripts, terms, strict=True)
+    ]
+    for n in (5, 10, 20):
+        counts = [(said[t], min(said[t], heard[t])) for said, heard, own in by_story for t in own[:n] if t in lexicon]
+        said, heard = np.sum(counts, axis=0)
+        yield f"{100 * heard / said:.0f}"
+
+
 def retrieval(options):
     rows = []
-    with plot(options, "roots-retrieval", 2) as axes:
-        for name, axis in zip(("swahili", "somali"), axes, strict=True):
-            file, language = prepare(options, name), profile(CODES[name])
+    with plot(options, "roots-retrieval", 3) as axes:
+        for name, axis in zip((*VOICES, "swahili"), axes, strict=True):
+            file, language = prepare(options, name), profile(CODES.get(name, "so"))
             terms = topic_queries([words for _, words in prepared(file)[1]], language)
 
             def as_bag(words, language=language):
@@ -199,6 +213,8 @@ def retrieval(options):
                         oov = sum(term not in lexicon for story_terms in terms for term in story_terms[:n])
                         cells.append(f"{oov} of {n * len(terms)}")
                     rows.append([name, "terms out of vocabulary", *cells])
+                if units == "hybrid":
+                    rows.append([name, "known terms heard, %", *heard_shares(file, transcripts, lexicon, terms)])
                 runs = {
                     units: METHODS[units],
                     f"{units}, no confidence": replace(METHODS[units], word_confidence=False),

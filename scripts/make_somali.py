@@ -95,7 +95,7 @@ def ship(trained, text):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--only", choices=["speech", "training", "shipping"], help="one step, so that a GPU can train")
-    parser.add_argument("--encoder", default="parakeet")
+    parser.add_argument("--encoder", default="small", help="parakeet measured no better for Somali")
     options = parser.parse_args()
     work, speech = options.work.resolve() / "somali", options.data.resolve() / "speech"
     text = lm.read_sentences([options.data / "somali/wikipedia.txt", options.data / "somali/translated.txt"], SOMALI)

@@ -71,10 +71,10 @@ def trained(phrases, tmp_path_factory):
     arguments = ["train", folder / "train.tsv", "--language", "en", "--out", folder / "model", "--encoder", "tiny"]
     arguments += ["--epochs", 150, "--text", folder / "more.txt", "--json"]
     with subprocess.Popen(command(*arguments), stderr=subprocess.DEVNULL) as process:
-        while not list(folder.glob("model/.training/*/checkpoint")) and process.poll() is None:
+        while not list(folder.glob("model/.training/*/*.checkpoint")) and process.poll() is None:
             time.sleep(0.05)
         process.kill()
-    (checkpoint,) = folder.glob("model/.training/*/checkpoint")
+    (checkpoint,) = folder.glob("model/.training/*/*.checkpoint")
     kept = folder / "kept"
     kept.hardlink_to(next(checkpoint.parent.glob("*.features")))
     with subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
@@ -224,17 +224,16 @@ def test_the_least_sure_of_its_own_transcripts_are_left_out():
     assert confident([clip("")] * 6, hypotheses) == {0: "one two", 1: "three four", 3: "seven eight", 4: "nine ten"}
 
 
-def test_parakeet_learns_from_a_long_tape_with_an_untimed_text_and_from_one_with_none(folder, tmp_path):
-    cues = [(file, *cue) for file, own in ((DROUGHT, DROUGHT_CUES), (HARBOUR, HARBOUR_CUES)) for cue in own]
-    sounds = {file: sound(file) for file in (DROUGHT, HARBOUR)}
-    order = [cues[n % len(cues)] for n in (*range(9), *range(0, 18, 2), *range(0, 36, 4), *range(0, 45, 5))]
-    pieces = (np.pad(sounds[file][start * RATE : end * RATE], (0, RATE)) for file, start, end, _ in order)
-    write_audio(folder / "interview.wav", np.concatenate(list(pieces)))
-    (folder / "interview.txt").write_text("\n\n".join(text for *_, text in order))
+def test_parakeet_learns_from_a_long_tape_with_an_untimed_text_and_from_one_with_none(phrases, folder, tmp_path):
+    shutil.copy(DROUGHT, folder)
+    timed = Transcript(tuple(segment for file, segment in phrases if file == DROUGHT))
+    (folder / "drought.srt").write_text(write(timed, "srt", DROUGHT), "utf-8")
+    write_audio(folder / "interview.wav", np.concatenate([sound(HARBOUR), silence(30), sound(DROUGHT)]))
+    (folder / "interview.txt").write_text("\n\n".join(text for *_, text in HARBOUR_CUES + DROUGHT_CUES))
     (out := tmp_path / "model/encoder").mkdir(parents=True)
     (out.parent / "raadi.json").touch()  # an older model, with its copy of Whisper's encoder
-    result = train(folder, "en", out.parent, untranscribed=HARBOUR, epochs=40)
-    assert result.aligned_minutes > 1.5 and not result.skipped
+    result = train(folder, "en", out.parent, untranscribed=QUESTION, epochs=120)
+    assert result.aligned_minutes >= 0.3 and not result.skipped
     assert sorted(file.name for file in out.parent.iterdir()) == ["lm.safetensors", "model.onnx", "raadi.json"]
     words = {word.text.strip(): word for word in transcribe(DROUGHT, model=out.parent).words}
     assert 21 < words["camels"].start < 26

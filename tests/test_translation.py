@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import heard, marked, names, run, spoken, write
+from conftest import QUESTION, heard, marked, names, run, spoken, write
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,6 +56,12 @@ def sentences(count):
 )
 def test_an_english_question_finds_somali(fill, question, answer):
     assert names(fill("so", **SOMALI).search(question))[0] == answer
+
+
+def test_a_spoken_english_question_is_heard_as_english_in_a_somali_archive(fill):
+    archive = fill("so", **SOMALI)
+    assert archive.hear(QUESTION) == "Why did the fishing boats stay in the harbour?"
+    assert "abaar" in archive.hear(Path(__file__).parent / "data/somali.opus")
 
 
 def test_a_somali_question_finds_english(fill):

@@ -7,10 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack, cast
 
+import numpy as np
+
 from raadi import models
 from raadi.errors import NotFoundError, UsageError
 from raadi.language import language_code
 from raadi.lexicons import lexicon_of
+from raadi.models.known import DEFAULT_RECOGNISER
 from raadi.records import Concept, Explanation, Gloss, Hit, Hits, OnProgress, quiet
 from raadi.retrieval import voices
 from raadi.retrieval.crossing import translations_of
@@ -26,7 +29,7 @@ from raadi.retrieval.review import to_correct
 from raadi.retrieval.selection import select
 from raadi.retrieval.similar import passage_at, passage_named, similar
 from raadi.retrieval.term_detection import find
-from raadi.retrieval.vocabulary import select_hypothesis
+from raadi.retrieval.vocabulary import is_english, select_hypothesis
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Index
 from raadi.store.snapshot import Snapshot
@@ -140,14 +143,27 @@ class Searcher:
         return self._with_metadata(to_correct(snapshot, allowed(snapshot, self._catalogue, filters), k))
 
     def hear(self, audio: "Voice", on_progress: OnProgress) -> str:
-        from raadi.speech.question import hypotheses
+        from raadi.speech.question import hypotheses, samples_of
         from raadi.speech.recogniser import load
 
         snapshot = self._index.snapshot()
+        sound = samples_of(audio)
+        if question := self._in_english(snapshot, sound):
+            return question
         # The model that heard the tapes will mishear a name in the same way.
         names = models.for_questions(self._catalogue.sources.models(), snapshot.languages, on_progress)
         recognisers = (load(models.fetch(name, on_progress), vocabulary=self._vocabulary(snapshot)) for name in names)
-        return select_hypothesis(snapshot, hypotheses(audio, recognisers, list(snapshot.languages)))
+        return select_hypothesis(snapshot, hypotheses(sound, recognisers, list(snapshot.languages)))
+
+    def _in_english(self, snapshot: Snapshot, sound: np.ndarray) -> str | None:
+        """If the question is plainly in English, and the archive has none, but a language that a table leads to."""
+        from raadi.speech.question import hypotheses
+        from raadi.speech.recogniser import load
+
+        is_reached = any(("en", language) in tables(snapshot) for language in snapshot.languages)
+        if "en" in snapshot.languages or not is_reached or not (folder := models.folder_of(DEFAULT_RECOGNISER)):
+            return None
+        return next((own.text for own in hypotheses(sound, [load(folder)], ["en"]) if is_english(own)), None)
 
     def _vocabulary(self, snapshot: Snapshot) -> tuple[str, ...]:
         """Gathered again only when the index, or the user's own list, has changed."""

@@ -22,6 +22,7 @@ class Card:
     architecture: str = "ctc"  # or "tdt", a token-and-duration transducer
     languages: list[str] = field(default_factory=list)  # of a multilingual model
     durations: list[int] = field(default_factory=list)  # the frames that a transducer may move on by
+    hop: int = 160  # samples between the mel frames that Parakeet's encoder gets under a CTC head
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -41,7 +41,7 @@ MODELS = {
         Model("somali", "", 0, "speech: the default for Somali"),
         _whisper("tiny", 155, "under trained models: the fastest", 4),
         _whisper("base", 295, "under trained models: less exact, twice whisper-base's speed", 5),
-        _whisper("small", 970, "under trained models: a smaller download than Parakeet, and less exact", 9),
+        _whisper("small", 970, "under trained models: Somali's, about whisper-base's speed", 9),
         Model("campplus", "iic/speech_campplus_sv_zh_en_16k-common_advanced", 28, "speakers", revision="v1.0.0"),
         Model("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2", 92, "ordering and judging hits: English"),
         Model("minilm", "sentence-transformers/all-MiniLM-L6-v2", 92, "meaning: English"),

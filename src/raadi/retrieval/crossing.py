@@ -17,21 +17,23 @@ from raadi.records import Concept
 from raadi.retrieval.expansion import Seed, linked
 from raadi.retrieval.query import Terms, content_tokens
 from raadi.retrieval.variants import is_word
-from raadi.store.postings import stem_key
+from raadi.store.postings import stem_key, stem_keys
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 from raadi.translation.available import tables
 from raadi.translation.features import Features, features_in, strongest, summed
-from raadi.translation.table import Direction, Odds
+from raadi.translation.table import Direction, Odds, Side
 
 _MOST_WORDS, _MOST_STEMS = 24, 64  # of a query, that are translated; and for each of them
 _LEAST = 0.002  # probability of a translation
 LIKELY = 0.1  # and of one that is listed, or marked in a hit
 _MOST_VOTE = 3.0  # log odds that one word gives for a language. A query with this much in all is plainly in it.
+_STOP_SHARE = 0.003  # of text that a stop word makes up at least; a word list has no counts of them
 _WELL_KNOWN = 20  # occurrences in a table from which a word needs no synonyms
 _KNOWN = 3  # and from which its own spelling is no match in the other language, unless the table says so
 _MOST_SYNONYMS, _MOST_LINKED = 8, 30
 _SAME_SPELLING = 0.1  # the probability with which it must say so
+_LOOKUP = 2  # words of a query that may be one name
 _LEAD = 2  # known words by which a query is in one language and not another, where there is no table
 _EQUIVALENT = 0.25  # and with which a word must be translated, to be ruled out or asked for in place of another
 
@@ -98,12 +100,16 @@ def untranslated(table: Direction, text: str, translated: Iterable[Translation])
         if own.probabilities[own.stems == stem_key(target.stem(own.term))].sum() >= _SAME_SPELLING
     }
 
+    content = content_tokens(text, source.profile)
+
     def is_kept(token: Token) -> bool:
         written = text[token.begin : token.end]
-        is_name = written[0].isupper() and bool(token.begin) and not text.istitle()
+        # The first word's capital, and those of a headline, say less.
+        is_plain_capital = bool(token.begin) and not text.istitle()
+        is_name = written[0].isupper() and (is_plain_capital or len(content) <= _LOOKUP)
         return is_name or written in same or token.term[0].isdigit() or source.count(token.term) < _KNOWN
 
-    kept = {token[1:] for token in content_tokens(text, source.profile) if is_kept(token)}
+    kept = {token[1:] for token in content if is_kept(token)}
     rest = blank(text, [token[1:] for token in source.profile.tokens(text) if token[1:] not in kept])
     numbers = {token[1:]: token.term for token in source.profile.tokens(rest) if token.term[0].isdigit()}
     terms = [*target.terms(blank(rest, list(numbers))), *numbers.values()]
@@ -158,19 +164,23 @@ def _is_plainly_in(language: Profile, text: str) -> bool:
 
 def _vote(snapshot: Snapshot, table: Direction, text: str) -> float:
     """The log odds that a text is in the table's source language and not in its target."""
-    total = 0.0
-    for written in WORD.findall(text)[: 2 * _MOST_WORDS]:
-        chances = []
-        for side in (table.source, table.target):
-            terms = side.profile.terms(written) or [written]
-            chance = (side.count(terms[0]) + is_word(side.profile, terms[0])) / side.total
-            chances.append(chance + _MOST_VOTE * (terms[0] in side.profile.stop_words) / 1000)
-        # The archive shows which words the target has. Names are in both.
-        held = snapshot.frequency(stem_key(table.target.profile.stem(terms[0])), table.target.profile.code)
-        chances[1] = max(chances[1], min(held, 1) / table.target.total)
-        floor = math.exp(-_MOST_VOTE) / 2 / max(table.source.total, table.target.total)
-        total += min(max(math.log((chances[0] + floor) / (chances[1] + floor)), -_MOST_VOTE), _MOST_VOTE)
+    words, language = WORD.findall(text)[: 2 * _MOST_WORDS], table.target.profile
+    if not any(sources := [_share(table.source, word) for word in words]):
+        return 0.0
+    total, floor = 0.0, math.exp(-_MOST_VOTE) / 2 / max(table.source.total, table.target.total)
+    for word, source in zip(words, sources, strict=True):
+        is_held = all(snapshot.frequency(key, language.code) for key in stem_keys(language, language.terms(word)))
+        target = max(_share(table.target, word), is_held / table.target.total)
+        total += min(max(math.log((source + floor) / (target + floor)), -_MOST_VOTE), _MOST_VOTE)
     return total
+
+
+def _share(side: Side, word: str) -> float:
+    """Of the language's text that this word makes up."""
+    term = next(iter(side.profile.terms(word)), word)
+    return (side.count(term) + is_word(side.profile, term)) / side.total + _STOP_SHARE * (
+        term in side.profile.stop_words
+    )
 
 
 def _synonyms(snapshot: Snapshot, table: Direction, term: str, seed: Seed) -> dict[int, float]:

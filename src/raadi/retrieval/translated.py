@@ -18,6 +18,7 @@ from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 _PASSAGE_ODDS = 2.0  # of a word coming from its passage, against the language at large
+_STEEPNESS = 2  # a faint likeness to a word that is itself a guess is mostly chance
 _LIKELY = 0.02  # the count from which a passage is a hit
 _MOST_HEARD, _LEAST_HEARD, _SHORTEST = 3, 0.2, 5  # translations that are sought by sound; their probability and letters
 
@@ -74,6 +75,6 @@ def _heard(
     assert own.likeliest
     word, probability = own.likeliest
     for shard, part, spans, _ in candidates(snapshot, analysis.terms[own.language], Sought([word], 0, 0), scope):
-        chances = (probability * np.sqrt(strengths(shard, spans))).astype(np.float32)
+        chances = (probability * strengths(shard, spans) ** _STEEPNESS).astype(np.float32)
         spans = spans._replace(scores=chances).where(shard.is_heard[shard.passages_of(spans.firsts)])
         yield part, shard.passages_of(spans.firsts), spans.scores, Occurrences(shard, spans, "sound", (own.term,))

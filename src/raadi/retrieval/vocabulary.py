@@ -8,6 +8,7 @@ import numpy as np
 from raadi.language import GENERAL, Profile, profile
 from raadi.records import Transcript, Word
 from raadi.retrieval.phonetic_scoring import sounds_like
+from raadi.retrieval.variants import is_word
 from raadi.store.postings import stem_keys
 from raadi.store.snapshot import Snapshot
 
@@ -36,6 +37,14 @@ def select_hypothesis(snapshot: Snapshot, hypotheses: Iterable[Transcript]) -> s
         word.text if is_known or word.probability > _UNSURE else _respelled(snapshot, language, word.text)
         for word, is_known in zip(words, known, strict=True)
     ).strip()
+
+
+def is_english(hypothesis: Transcript) -> bool:
+    """A recogniser writes English words for any speech, but is seldom sure of them."""
+    english = profile("en")
+    if not (terms := english.terms(hypothesis.text)):
+        return False
+    return min(fmean(is_word(english, term) for term in terms), fmean(w.probability for w in hypothesis.words)) >= _FITS
 
 
 def _is_known(snapshot: Snapshot, language: Profile, word: Word) -> bool:

@@ -19,8 +19,8 @@ from raadi.speech.lm.units import as_roots, tokens_of
 
 
 class BeamParams(NamedTuple):
-    lm_weight: float = 0.7  # of the LM's score, against the acoustic score
-    letter_bonus: float = 0.8  # insertion bonus: without it the LM favours deletions
+    lm_weight: float = 0.9  # of the LM's score, against the acoustic score
+    letter_bonus: float = 1.3  # insertion bonus: without it the LM favours deletions
     beam_width: int = 24
 
 

@@ -34,7 +34,7 @@ class Ctc:
     def __init__(self, folder: Path, workers: int, threads: int) -> None:
         self.card = card = Card.read(folder)
         self.languages = [card.language] if card.language else []
-        self._encoder = frozen(models.encoder_of(folder), workers, threads) if card.encoder else None
+        self._encoder = frozen(models.encoder_of(folder), workers, threads, card.hop) if card.encoder else None
         self._session = session(folder / "model.onnx", 1 if self._encoder else threads)
         self._lm = model_in(folder)
         self._search = BeamSearch(card.labels, self._lm, profile(card.language or GENERAL))

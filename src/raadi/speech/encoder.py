@@ -1,4 +1,4 @@
-"""Encoders, from samples to feature vectors: Whisper's gives one for every 20 ms, and Parakeet's for every 80."""
+"""Encoders, from samples to feature vectors: Whisper's gives one for every 20 ms, and Parakeet's for about 80."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,24 +43,29 @@ class Encoder:
 
 
 class ParakeetLayers:
-    hop, stack = 4 * HOP, 1
+    stack = 1
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, mel_hop: int) -> None:
+        self.hop, self._mel_hop = 8 * mel_hop, mel_hop
         integers, floats = (folder / name for name in PARAKEET_CUTS.values())
         self._session = gpu_session(floats, probe) or session(integers, threads)
         self._bins = self._session.get_inputs()[0].shape[1]
 
     def exact(self, samples: np.ndarray) -> np.ndarray:
         padded = np.pad(samples, (0, -len(samples) % self.hop))
-        return self._session.run(None, {"features": nemo_features(padded, self._bins)})[0]
+        return self._session.run(None, {"features": nemo_features(padded, self._bins, self._mel_hop)})[0]
 
 
 Frozen = Encoder | ParakeetLayers
 
 
-def frozen(folder: Path, workers: int, threads: int) -> Frozen:
+def frozen(folder: Path, workers: int, threads: int, mel_hop: int) -> Frozen:
     """The encoder under a CTC head."""
-    return Encoder(folder, workers, threads) if (folder / "model.bin").is_file() else ParakeetLayers(folder, threads)
+    return (
+        Encoder(folder, workers, threads)
+        if (folder / "model.bin").is_file()
+        else ParakeetLayers(folder, threads, mel_hop)
+    )
 
 
 def view(array: np.ndarray) -> ctranslate2.StorageView:

@@ -21,14 +21,17 @@ _MAX_OTHER_LANGUAGES = 2  # tried when the first hypothesis does not fit the arc
 Voice = str | os.PathLike[str] | bytes | IO[bytes] | np.ndarray
 
 
-def hypotheses(voice: Voice, recognisers: Iterable[Recogniser], languages: Sequence[str]) -> Iterator[Transcript]:
+def samples_of(voice: Voice) -> np.ndarray:
+    with about(voice if isinstance(voice, str | os.PathLike) else "the spoken question"):
+        return np.concatenate([np.empty(0, np.float32), *_limited(_blocks(voice))])
+
+
+def hypotheses(sound: np.ndarray, recognisers: Iterable[Recogniser], languages: Sequence[str]) -> Iterator[Transcript]:
     """Transcripts of the query, computed lazily so that the caller can stop at a good one.
 
     Each recogniser tries the most probable of `languages`, and then others.
     """
-    with about(voice if isinstance(voice, str | os.PathLike) else "the spoken question"):
-        speech = list(windows(_limited(_blocks(voice))))
-    if not speech:
+    if not (speech := list(windows([sound])) if len(sound) else []):
         return
     for recogniser in recognisers:
         known = [language for language in languages if knows(recogniser, language)]

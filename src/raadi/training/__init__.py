@@ -16,7 +16,7 @@ from raadi.models.card import FILE, Card
 from raadi.models.known import BY_LANGUAGE, DEFAULT_RECOGNISER
 from raadi.records import OnProgress, quiet
 from raadi.speech import lm
-from raadi.training.clips import gather, untranscribed_clips
+from raadi.training.clips import gather, hop_for, untranscribed_clips
 
 _WORK = ".training"
 
@@ -75,7 +75,8 @@ def train(
     with exclusive(work / "lock", f"another raadi is training {folder}"), (work / "sound").open("wb") as store:
         clips, tapes = gather(_paths(data), language_profile, store, skip, on_progress)
         more = untranscribed_clips(roots, store, skip, on_progress) if (roots := _paths(untranscribed)) else []
-        learner = Learner(language_profile, lm_text, encoder, start, epochs, work, on_progress)
+        hop = Card.read(start).hop if start else hop_for(clips, tapes)
+        learner = Learner(language_profile, lm_text, encoder, start, epochs, work, on_progress, hop)
         facts = train_in_rounds(learner, clips, tapes, more, folder, skip)
     shutil.rmtree(work, ignore_errors=True)
     return Trained(folder, **facts, skipped=skipped)

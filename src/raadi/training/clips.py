@@ -15,6 +15,7 @@ import numpy as np
 from raadi.errors import UnreadableError, UsageError, describe
 from raadi.language import Profile
 from raadi.machine import cores
+from raadi.models.card import Card
 from raadi.readers.audio import RATE, Audio, stretches
 from raadi.records import OnProgress, Progress
 from raadi.speech.ctc import chunks
@@ -26,6 +27,7 @@ MAX_SECONDS = 60  # of a clip; a longer recording is aligned with its text
 MAX_UNTRANSCRIBED_HOURS, _LEAST_SHARE = 10, 300  # and the seconds that are taken of a recording, if it has them
 _LONGEST = 1000 * 3600  # seconds
 _MAX_RATE, _MIN_RATE = 35, 2  # letters a second: outside this range the text cannot match the audio
+_EASY_RATE, _LEAST_HOP = 13, 112  # letters a second that need no slowing; samples
 
 _Speech = bytes | list[bytes] | str  # a clip as 16-bit PCM; a long recording's; or why there is none
 _File = TypeVar("_File")
@@ -101,6 +103,13 @@ def untranscribed_clips(roots: Sequence[Path], store: BinaryIO, skip: Skip, on_p
             skip(f"{row.where}: {result!s}")
     store.flush()
     return clips
+
+
+def hop_for(clips: Sequence[Clip], tapes: Sequence[Tape]) -> int:
+    """Parakeet's encoder has too few frames for fast speech, so that is slowed, by taking its mel frames closer."""
+    letters = sum(len(own.text) for own in clips) + sum(len(tape.text) for tape in tapes)
+    seconds = sum(clip.seconds for clip in (*clips, *(clip for tape in tapes for clip in tape.clips)))
+    return int(np.clip(16 * round(10 * _EASY_RATE * seconds / max(letters, 1)), _LEAST_HOP, Card.hop))
 
 
 def _in_turn(

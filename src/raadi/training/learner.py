@@ -53,11 +53,12 @@ class Learner:
     epochs: int | None
     work: Path
     on_progress: OnProgress
+    hop: int = Card.hop
 
     def __post_init__(self) -> None:
         start, name = self.start, self.encoder_name
         self._weights = models.encoder_of(start) if start else models.fetch_encoder(name, self.on_progress)
-        self._encoder, self._cache = frozen(self._weights, cores(), 1), self.work / name
+        self._encoder, self._cache = frozen(self._weights, cores(), 1, self.hop), self.work / f"{name}-{self.hop}"
         self._cache.mkdir(exist_ok=True)
 
     def learn(
@@ -106,7 +107,8 @@ class Learner:
         model.head.export(draft / "model.onnx")
         training = {name: fact for name, fact in training.items() if fact != -math.inf}
         write_file(
-            draft / FILE, Card(model.labels, self.language.code, self.encoder_name, training=training).as_bytes()
+            draft / FILE,
+            Card(model.labels, self.language.code, self.encoder_name, training=training, hop=self.hop).as_bytes(),
         )
         if is_bundled := isinstance(self._encoder, Encoder):
             shutil.copytree(self._weights, draft / "encoder", dirs_exist_ok=True)

@@ -1,0 +1,133 @@
+"""Teaching a language from little: untranscribed tape, untimed transcripts, the choice of corrections, and tones."""
+
+import io
+import random
+import subprocess
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from common import fresh, parts, read_tsv, samples, table, word_error_rate, write_opus
+from wordfreq import top_n_list
+
+from raadi import Archive, Segment, Transcript, train
+from raadi.exports.transcripts import write
+from raadi.language import profile
+from raadi.readers.audio import RATE, Audio
+from raadi.records import quiet
+from raadi.speech.transcription import transcribe_all
+from raadi.training import fitting, labels, learner
+from raadi.training.clips import gather
+from raadi.training.rounds import train_in_rounds
+
+
+class Sharing(learner.Learner):
+    """Its runs share three encoded copies of each training clip. `raadi train` makes eight of so little speech."""
+
+    def remember(self, clips, copies):
+        encoded = super()._encode(clips, copies)
+        self.known = getattr(self, "known", {}) | dict(zip((clip.digest for clip in clips), encoded, strict=True))
+
+    def _encode(self, clips, copies):
+        return [self.known[clip.digest][:copies] for clip in clips]
+
+    def save(self, model, *_):
+        self.saved = model
+
+
+@cache
+def hausa(data, work):
+    """A learner, the woman's clips and the man's."""
+    work.mkdir(exist_ok=True)
+    shared, sets = Sharing(profile("ha"), [], "parakeet", None, None, work, quiet), []
+    for name, copies in (("train", 3), ("test", 1)):
+        with (work / f"{name}.sound").open("wb") as store:
+            sets.append(gather([data / f"speech/hausa/{name}.tsv"], profile("ha"), store, print, quiet)[0])
+        shared.remember(sets[-1], copies)
+    return shared, *sets
+
+
+def first(clips, minutes):
+    return clips[: np.cumsum([clip.seconds for clip in clips]).searchsorted(60 * minutes)]
+
+
+def rates(score):
+    return f"{score.wer:.1%}", f"{score.cer:.1%}"
+
+
+def untranscribed(options):
+    shared, clips, test = hausa(options.data, options.work / "hausa-features")
+    ten, rows = first(clips, 10), []
+    for name, rest in {
+        "alone": [],
+        "and the rest untranscribed": [replace(c, text="") for c in clips[len(ten) :]],
+    }.items():
+        facts = train_in_rounds(shared, ten, [], rest, None, print)
+        rows.append([name, facts["untranscribed_minutes"], *rates(shared.score(shared.saved, test))])
+    table(["Ten minutes", "Minutes of its own transcripts", "WER", "CER"], rows)
+
+
+def review(options):
+    """A model of five minutes hears the rest. Ten more minutes are corrected, and it is trained afresh."""
+    shared, clips, test = hausa(options.data, options.work / "hausa-features")
+    seed = first(clips, 5)
+    pool, folder = clips[len(seed) :], fresh(options.work / "scratch-files")
+    folder.mkdir()
+    for number, words in enumerate(shared.hear(shared.learn(seed, ()), pool)):
+        if words:
+            (folder / f"{number}.json").write_text(write(Transcript((Segment.of(words, "ha"),)), "json"), "utf-8")
+    with Archive(fresh(options.work / "scratch")) as archive:
+        archive.add(folder, language="ha")
+        orders = {"raadi review": [pool[int(hit.path.rpartition("/")[2][:-5])] for hit in archive.to_correct(k=400)]}
+    orders |= {f"at random, seed {n}": random.Random(n).sample(pool, 400) for n in range(3)}
+    scores = {name: shared.score(shared.learn(seed + first(order, 10), ()), test) for name, order in orders.items()}
+    table(["Ten minutes, chosen by", "WER", "CER"], [[name, *rates(score)] for name, score in scores.items()])
+
+
+def untimed(options):
+    """The Swahili training clips, joined into one tape. Its text has no times, and lacks every tenth sentence."""
+    source, folder = options.data / "speech/swahili", fresh(options.work / "swahili-untimed")
+    rows, tests = read_tsv(source / "dev.tsv"), read_tsv(source / "test.tsv")
+    sound = np.concatenate([samples(source / row["path"]) for row in rows])
+    write_opus(folder / "tape/news.opus", sound)
+    (folder / "tape/news.txt").write_text("\n".join(row["sentence"] for n, row in enumerate(rows) if n % 10), "utf-8")
+    result = train(folder / "tape", "sw", folder / "model", text=source / "text.txt")
+    heard = [own.text for own in transcribe_all([source / row["path"] for row in tests], "sw", folder / "model", 0)]
+    errors = (f"{word_error_rate([row['sentence'] for row in tests], heard, letters):.1%}" for letters in (False, True))
+    table(
+        ["Minutes of tape", "Aligned", "WER", "CER"],
+        [[f"{len(sound) / RATE / 60:.1f}", result.aligned_minutes, *errors]],
+    )
+
+
+def tones(options):
+    """Synthetic Vietnamese, which has no profile: random common words by eSpeak NG, tested in another voice."""
+    work, generator = options.work / "tones", random.Random(0)
+    words = [word for word in top_n_list("vi", 1500) if word.isalpha() and not set(word) & set("fjwz")]
+    for name, count, voices in (("train", 300, ["m1", "m3", "f2", "f4"]), ("test", 60, ["travis"])):
+        lines = ["path\tsentence"]
+        for number in range(count):
+            text, voice = " ".join(generator.choices(words, k=7)), f"vi+{generator.choice(voices)}"
+            if not (file := work / f"{name}-{number}.opus").exists():
+                wave = subprocess.run(["espeak-ng", "-v", voice, "--stdout", text], capture_output=True, check=True)
+                write_opus(file, np.concatenate(list(Audio(io.BytesIO(wave.stdout)))))
+            lines.append(f"{file.name}\t{text}")
+        (work / f"{name}.tsv").write_text("\n".join(lines), "utf-8")
+    with (work / "sound").open("wb") as store:
+        clips, test = (gather([work / f"{n}.tsv"], profile("vi"), store, print, quiet)[0] for n in ("train", "test"))
+    rows, shared_parts = [], labels.shared_parts
+    for name, parts_of in {
+        "shared": shared_parts,
+        "each label by itself": lambda own: np.zeros((len(own), 1), "f"),
+    }.items():
+        for checkpoint in work.rglob("*.checkpoint"):
+            checkpoint.unlink()
+        fitting.shared_parts = parts_of
+        own = learner.Learner(profile("vi"), [], "parakeet", None, None, work, quiet)
+        rows.append([name, *rates(own.score(own.learn(clips, ()), test))])
+    fitting.shared_parts = shared_parts
+    table(["Base letters and marks", "WER", "CER"], rows)
+
+
+if __name__ == "__main__":
+    parts(__doc__, untranscribed, review, untimed, tones)
