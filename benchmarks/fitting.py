@@ -205,10 +205,10 @@ def calibration(options):
     ]
     lacking = [supports(question, params) for question in lacking]
     for kind, hidden in {"reranked": {}, "dense": {"logit": None}, "lexical": {"logit": None, "cosine": None}}.items():
-        calibrate(kind, asked, lacking, hidden)
+        calibrate(kind, asked, lacking, hidden, 0.5 if hidden else 1)  # on less evidence, less is hidden
 
 
-def calibrate(kind, asked, lacking, hidden):
+def calibrate(kind, asked, lacking, hidden, strictness):
     """`asked` and `lacking` have the `supports` of each question. `hidden` is evidence that this kind does not have."""
     answered = [own for own in asked if any(label for _, label in own)]
     hits = [pair for own in answered for pair in own]
@@ -222,7 +222,7 @@ def calibrate(kind, asked, lacking, hidden):
         own = [(s, label) for full, label in pairs if (s := full._replace(**hidden)).kind == kind and s.terms > LOOKUP]
         features, labels = np.array([support.features for support, _ in own]), np.array([label for _, label in own])
         FITTED["calibration"][name := f"{model}, {kind}"] = logistic(features, labels, rising=3)
-        lost = LOST[model] / (2 if hidden else 1)  # on less evidence, less is hidden
+        lost = strictness * LOST[model]
         FITTED["thresholds"][name] = round(np.quantile(probability(name, features[labels]), lost), 3)
     save(FITTED_FILE, FITTED)
 

@@ -15,10 +15,12 @@ from raadi.exports.transcripts import write
 from raadi.language import profile
 from raadi.readers.audio import RATE, Audio
 from raadi.records import quiet
+from raadi.speech import lm
 from raadi.speech.transcription import transcribe_all
 from raadi.training import fitting, labels, learner
 from raadi.training.clips import gather
 from raadi.training.rounds import train_in_rounds
+from raadi.translation.pairs import read
 
 
 class Sharing(learner.Learner):
@@ -58,13 +60,13 @@ def rates(score):
 def untranscribed(options):
     shared, clips, test = hausa(options.data, options.work / "hausa-features")
     ten, rows = first(clips, 10), []
-    for name, rest in {
-        "alone": [],
-        "and the rest untranscribed": [replace(c, text="") for c in clips[len(ten) :]],
-    }.items():
-        facts = train_in_rounds(shared, ten, [], rest, None, print)
-        rows.append([name, facts["untranscribed_minutes"], *rates(shared.score(shared.saved, test))])
-    table(["Ten minutes", "Minutes of its own transcripts", "WER", "CER"], rows)
+    rest, files = [replace(clip, text="") for clip in clips[len(ten) :]], ("ntrex", "tico19", "flores-dev")
+    pairs = (pair for name in files for pair in read(options.data / f"parallel/en-ha/{name}.tsv", ["en", "ha"]))
+    for shared.text in (list(lm.sentences((text for _, text in pairs), profile("ha"))), []):
+        for more in ([], rest):
+            minutes = train_in_rounds(shared, ten, [], more, None, print)["untranscribed_minutes"]
+            rows.append([sum(map(len, shared.text)), minutes, *rates(shared.score(shared.saved, test))])
+    table(["Words of other text", "Minutes of its own transcripts", "WER", "CER"], rows)
 
 
 def review(options):

@@ -234,7 +234,7 @@ def calibration(options):
         for shorten, step in ((str, 12), (four_words, 4)):
             asked += [first_hits(shorten(english[n]), str(n // size)) for n in range(0, len(english), step)]
             lacking += [first_hits(shorten(text)) for text in others]
-    calibrate("translated", asked, lacking, {})
+    calibrate("translated", asked, lacking, {}, 2.5)  # four rare words are a harder question than most
 
 
 def weights(options):

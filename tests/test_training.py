@@ -36,7 +36,7 @@ from raadi.language import profile
 from raadi.models.known import SHIPPED
 from raadi.readers.audio import RATE
 from raadi.records import Segment, Transcript
-from raadi.training.clips import Clip, Tape
+from raadi.training.clips import Clip, Tape, hop_for
 from raadi.training.held_out import split
 from raadi.training.labels import shared_parts, spelled
 from raadi.training.pseudo_labels import aligned, confident
@@ -199,6 +199,10 @@ def test_labels_lose_no_letter_and_none_begins_with_a_mark(text, doubles):
 
 def clip(text, speaker=None, seconds=3):
     return Clip(text, "", Path(), 0, seconds * RATE, speaker)
+
+
+def test_only_fast_speech_is_slowed():
+    assert [hop_for([clip("a" * 3 * rate)], []) for rate in (8, 12, 16, 30)] == [160, 160, 128, 112]
 
 
 def test_whole_speakers_are_held_out_where_some_can_be_spared():

@@ -23,7 +23,7 @@ from raadi.speech.lm import model_in
 from raadi.speech.postprocess import sentences, without_loops
 from raadi.speech.windows import Window
 
-_FIT_MARGIN = 0.17  # other speakers of a model's language fit about 0.06 worse than its own, and other languages 0.3
+_FIT_MARGIN = 0.14  # other speakers of a model's language fit about 0.06 worse than its own, and other languages 0.3
 _USUAL_FIT = -0.72  # for a model whose card has none
 
 

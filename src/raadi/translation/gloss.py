@@ -5,7 +5,7 @@ from functools import cache
 from raadi.records import Gloss
 from raadi.translation.table import Direction
 
-_LEAST = 0.08  # probability
+_LEAST = 0.15  # probability
 
 
 def gloss(table: Direction, text: str) -> list[Gloss]:
