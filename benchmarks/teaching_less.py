@@ -18,7 +18,7 @@ from raadi.records import quiet
 from raadi.speech import lm
 from raadi.speech.transcription import transcribe_all
 from raadi.training import fitting, labels, learner
-from raadi.training.clips import gather
+from raadi.training.clips import gather, hop_for
 from raadi.training.rounds import train_in_rounds
 from raadi.translation.pairs import read
 
@@ -125,7 +125,7 @@ def tones(options):
         for checkpoint in work.rglob("*.checkpoint"):
             checkpoint.unlink()
         fitting.shared_parts = parts_of
-        own = learner.Learner(profile("vi"), [], "parakeet", None, None, work, quiet)
+        own = learner.Learner(profile("vi"), [], "parakeet", None, None, work, quiet, hop_for(clips, []))
         rows.append([name, *rates(own.score(own.learn(clips, ()), test))])
     fitting.shared_parts = shared_parts
     table(["Base letters and marks", "WER", "CER"], rows)
