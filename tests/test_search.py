@@ -135,11 +135,15 @@ def test_a_document_ranks_as_its_best_passage(fill):
     assert archive.rank("camel", method="keyword") == [("long", pytest.approx(scores[0], abs=1e-3))]
 
 
-def test_scores_do_not_depend_on_the_order_of_indexing(archive, folder, tmp_path):
+def random_notes():
     generator = random.Random(0)
     words = "camel goat well rain river market harbour storm poem herder".split()
-    for number in range(30):
-        (folder / f"{number:02}.txt").write_text(" ".join(generator.choices(words, k=generator.randint(3, 30))))
+    return {f"{number:02}.txt": " ".join(generator.choices(words, k=generator.randint(3, 30))) for number in range(30)}
+
+
+def test_scores_do_not_depend_on_the_order_of_indexing(archive, folder, tmp_path):
+    for name, text in random_notes().items():
+        (folder / name).write_text(text)
         archive.add(folder, language="en")
     assert len(list((archive.path / "index").glob("*.shard"))) < 8
     for number in (3, 17):
@@ -154,10 +158,8 @@ def test_scores_do_not_depend_on_the_order_of_indexing(archive, folder, tmp_path
 
 
 def test_every_method_searches_a_shard_that_still_holds_removed_passages(archive, folder, tmp_path):
-    generator = random.Random(0)
-    words = "camel goat well rain river market harbour storm poem herder".split()
-    for number in range(30):
-        (folder / f"{number:02}.txt").write_text(" ".join(generator.choices(words, k=generator.randint(3, 30))))
+    for name, text in random_notes().items():
+        (folder / name).write_text(text)
     archive.add(folder, language="en")
     for number in (0, 17, 18, 29):
         (folder / f"{number:02}.txt").unlink()

@@ -135,7 +135,8 @@ class Searcher:
         return gloss(table, text)
 
     def glossed_languages(self, into: str) -> list[str]:
-        return sorted(source for source, target in tables(self._index.snapshot()) if target == language_code(into))
+        code = language_code(into)
+        return sorted(source for source, target in tables(self._index.snapshot()) if target == code)
 
     def to_correct(self, k: int, filters: Filters) -> list[Hit]:
         _check_count(k)

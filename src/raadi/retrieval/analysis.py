@@ -73,8 +73,8 @@ def analyse(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
 def _translated(snapshot: Snapshot, analysis: Analysis, crossed: Mapping[str, Crossing]) -> Analysis:
     """A quotation is sought as it is."""
     terms, found = dict(analysis.terms), list[Translation]()
+    senses, loose = {word.begin: word.sense for word in analysis.graph.words}, unquoted(analysis.text)
     for target, (table, is_sure) in crossed.items():
-        senses, loose = {word.begin: word.sense for word in analysis.graph.words}, unquoted(analysis.text)
         found += (own := list(crossing.translations(snapshot, table, loose, senses, analysis.query.without)))
         if is_sure:
             terms[target] = crossing.untranslated(table, analysis.text, own)

@@ -14,6 +14,7 @@ from raadi.concepts.wordnet import wordnet
 from raadi.language import Profile, Token, profile
 from raadi.language.spelling import WORD
 from raadi.records import Concept
+from raadi.retrieval.calibration import LOOKUP
 from raadi.retrieval.expansion import Seed, linked
 from raadi.retrieval.query import Terms, content_tokens
 from raadi.retrieval.variants import is_word
@@ -33,9 +34,8 @@ _WELL_KNOWN = 20  # occurrences in a table from which a word needs no synonyms
 _KNOWN = 3  # and from which its own spelling is no match in the other language, unless the table says so
 _MOST_SYNONYMS, _MOST_LINKED = 8, 30
 _SAME_SPELLING = 0.1  # the probability with which it must say so
-_LOOKUP = 2  # words of a query that may be one name
 _LEAD = 2  # known words by which a query is in one language and not another, where there is no table
-_EQUIVALENT = 0.25  # and with which a word must be translated, to be ruled out or asked for in place of another
+_EQUIVALENT = 0.25  # the probability that a translation needs, to be ruled out or asked for in place of another
 
 
 class _Vocabulary(NamedTuple):
@@ -106,7 +106,7 @@ def untranslated(table: Direction, text: str, translated: Iterable[Translation])
         written = text[token.begin : token.end]
         # The first word's capital, and those of a headline, say less.
         is_plain_capital = bool(token.begin) and not text.istitle()
-        is_name = written[0].isupper() and (is_plain_capital or len(content) <= _LOOKUP)
+        is_name = written[0].isupper() and (is_plain_capital or len(content) <= LOOKUP)
         return is_name or written in same or token.term[0].isdigit() or source.count(token.term) < _KNOWN
 
     kept = {token[1:] for token in content if is_kept(token)}
@@ -145,7 +145,7 @@ def as_concepts(snapshot: Snapshot, translated: Iterable[Translation]) -> Iterat
 
 
 def is_rather_in(snapshot: Snapshot, text: str, language: Profile, other: Profile) -> bool:
-    """For two languages with no table: whether it has more stop words and known words of the first."""
+    """For two languages with no table: whether a text has clearly more known words of the first."""
 
     def known(own: Profile) -> int:
         held = (

@@ -45,9 +45,9 @@ class Sought(NamedTuple):
 
 
 def phonetic(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
-    scores, found = np.zeros(snapshot.size, np.float32), []
+    scores, found, length = np.zeros(snapshot.size, np.float32), [], analysis.length
     for terms in analysis.terms.values():
-        is_alone = len(terms.content) == 1 and (not terms.asked_in or analysis.length == 1)
+        is_alone = len(terms.content) == 1 and (not terms.asked_in or length == 1)
         for sought in sought_in(snapshot, terms):
             by_shard = list(candidates(snapshot, terms, sought, scope))
             by_span = [strengths(own.shard, own.spans) for own in by_shard]
@@ -56,9 +56,7 @@ def phonetic(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
             weight = float(idf(snapshot, likely))
             for (shard, part, spans, features), strength in zip(by_shard, by_span, strict=True):
                 best = np.zeros(len(shard), np.float32)
-                np.maximum.at(
-                    best, shard.passages_of(spans.firsts), 1 - (1 - strength) ** min(analysis.length, _MOST_TRUST)
-                )
+                np.maximum.at(best, shard.passages_of(spans.firsts), 1 - (1 - strength) ** min(length, _MOST_TRUST))
                 holders = shard.postings["stem"].holders(sought.stem)
                 best[holders] = _EXACT * best[holders] - _VARIANT if is_alone else 0
                 scores[part] += weight * best

@@ -25,10 +25,10 @@ def copies_for(seconds: float) -> int:
 
 
 def encode(
-    clips: Sequence[Clip], copies: range, encoder: Frozen, folder: Path, on_progress: OnProgress
+    clips: Sequence[Clip], copies: int, encoder: Frozen, folder: Path, on_progress: OnProgress
 ) -> list[list[np.ndarray]]:
-    """For each clip, the vectors of these copies of it. Copy 0 is not augmented."""
-    chunks = [(copy, first) for copy in copies for first in range(0, len(clips), _CHUNK)]
+    """For each clip, the vectors of so many copies of it. The first is not augmented."""
+    chunks = [(copy, first) for copy in range(copies) for first in range(0, len(clips), _CHUNK)]
 
     def stored(place: tuple[int, int]) -> list[np.ndarray]:
         copy, chunk = place[0], clips[place[1] : place[1] + _CHUNK]

@@ -117,7 +117,7 @@ class Learner:
             (draft / name).replace(folder / name)
 
     def _encode(self, clips: Sequence[Clip], copies: int) -> list[list[np.ndarray]]:
-        return features.encode(clips, range(copies), self._encoder, self._cache, self.on_progress)
+        return features.encode(clips, copies, self._encoder, self._cache, self.on_progress)
 
     def _language_model(self, texts: Sequence[str], held_out: Sequence[Clip]) -> NGrams:
         unseen = {clip.text for clip in held_out}

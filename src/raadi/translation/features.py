@@ -43,6 +43,11 @@ class Features:
         return (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32).view(np.int32)
 
 
+def form_of(language: Profile, word: str) -> str:
+    """That under which a table files a word."""
+    return word if language.has_roots else language.stem(word)
+
+
 def features_of(language: Profile, words: Sequence[str]) -> Features:
     return (
         grams_of(" ".join(words)) if language.has_roots else of_stems(np.array(stem_keys(language, words), np.uint64))

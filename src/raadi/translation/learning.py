@@ -11,6 +11,7 @@ import numpy as np
 
 from raadi.language import Profile, profile
 from raadi.store.arrays import Arrays, ranges
+from raadi.translation.features import form_of
 from raadi.translation.table import pack
 
 Pair = tuple[str, str]
@@ -88,14 +89,13 @@ def learn(pairs: Iterable[Pair], languages: Sequence[str]) -> Arrays | None:
 
 def _text(language: Profile, sentences: list[list[str]]) -> _Text:
     terms = [term for sentence in sentences for term in sentence]
-    form = str if language.has_roots else language.stem
-    commonest = {form(term): term for term, _ in Counter(terms).most_common()[::-1]}
+    commonest = {form_of(language, term): term for term, _ in Counter(terms).most_common()[::-1]}
     words, rows = list(commonest.values()), {key: row for row, key in enumerate(commonest)}
     # The beginning, the stem and the end: a language may inflect at either edge.
     views: list[Callable[[str], str]] = [lambda w: w[:4], lambda w: w[:6], language.stem, lambda w: w[-5:]]
     classes = [
         np.unique([(view if language.has_roots else str)(w) for w in words], return_inverse=True)[1] for view in views
     ]
-    tokens = np.array([rows[form(term)] for term in terms])
+    tokens = np.array([rows[form_of(language, term)] for term in terms])
     is_stop = np.array([word in language.stop_words for word in words])[tokens]
     return _Text(words, tokens, is_stop, np.array(list(map(len, sentences)), np.int32), classes)

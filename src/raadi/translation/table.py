@@ -11,7 +11,7 @@ import numpy as np
 
 from raadi.language import profile
 from raadi.store.arrays import Arrays, Strings, bounds, ranges
-from raadi.translation.features import Features, features_of, strongest, summed
+from raadi.translation.features import Features, features_of, form_of, strongest, summed
 
 _UNSEEN = 1.0  # occurrences added to each feature's, so that one chance meeting is not certainty
 _MOST_KIN, _LEAST_KIN = 8, 0.3  # words that stand in for one; the share of features that they must have in common
@@ -33,13 +33,10 @@ class Side:
         return Strings(self._arrays, f"words{self._side}").text().split(" ")
 
     def row(self, word: str) -> int | None:
-        return self._rows.get(self.form(word))
+        return self._rows.get(form_of(self.profile, word))
 
     def count(self, word: str) -> float:
         return 0.0 if (row := self.row(word)) is None else float(self.counts[row])
-
-    def form(self, word: str) -> str:
-        return word if self.profile.has_roots else self.profile.stem(word)
 
     @cached_property
     def features(self) -> Features:
@@ -62,7 +59,7 @@ class Side:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {self.form(word): row for row, word in enumerate(self.words)}
+        return {form_of(self.profile, word): row for row, word in enumerate(self.words)}
 
 
 class Odds(NamedTuple):
@@ -142,7 +139,7 @@ def merged(tables: Iterable[Arrays], languages: Sequence[str]) -> Arrays:
         together.append(arrays["together"] / _COUNT_SCALE)
         for n, language in enumerate(languages):
             side = Side(arrays, n, language)
-            rows = [numbers[n].setdefault(side.form(word), len(numbers[n])) for word in side.words]
+            rows = [numbers[n].setdefault(form_of(side.profile, word), len(numbers[n])) for word in side.words]
             words[n] = dict(zip(rows, side.words, strict=True)) | words[n]
             renumbered[n].append(np.array(rows, int))
             counts[n].append(side.counts)
