@@ -17,7 +17,7 @@ from raadi.readers.audio import RATE, Audio
 from raadi.records import quiet
 from raadi.speech import lm
 from raadi.speech.transcription import transcribe_all
-from raadi.training import fitting, labels, learner
+from raadi.training import learner
 from raadi.training.clips import gather, hop_for
 from raadi.training.rounds import train_in_rounds
 from raadi.translation.pairs import read
@@ -117,18 +117,8 @@ def tones(options):
         (work / f"{name}.tsv").write_text("\n".join(lines), "utf-8")
     with (work / "sound").open("wb") as store:
         clips, test = (gather([work / f"{n}.tsv"], profile("vi"), store, print, quiet)[0] for n in ("train", "test"))
-    rows, shared_parts = [], labels.shared_parts
-    for name, parts_of in {
-        "shared": shared_parts,
-        "each label by itself": lambda own: np.zeros((len(own), 1), "f"),
-    }.items():
-        for checkpoint in work.rglob("*.checkpoint"):
-            checkpoint.unlink()
-        fitting.shared_parts = parts_of
-        own = learner.Learner(profile("vi"), [], "parakeet", None, None, work, quiet, hop_for(clips, []))
-        rows.append([name, *rates(own.score(own.learn(clips, ()), test))])
-    fitting.shared_parts = shared_parts
-    table(["Base letters and marks", "WER", "CER"], rows)
+    own = learner.Learner(profile("vi"), [], "parakeet", None, None, work, quiet, hop_for(clips, []))
+    table(["WER", "CER"], [rates(own.score(own.learn(clips, ()), test))])
 
 
 if __name__ == "__main__":

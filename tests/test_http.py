@@ -5,7 +5,7 @@ import shutil
 import av
 import numpy as np
 import pytest
-from conftest import DROUGHT, HARBOUR, QUESTION, TINY, run, silence, sound, srt, write_audio
+from conftest import DROUGHT, HARBOUR, QUESTION, TINY, run, silence, sound, srt, write, write_audio
 from fastapi.testclient import TestClient
 from servers import served
 
@@ -29,6 +29,13 @@ def test_the_reply_is_what_the_library_gives(client, archive):
     assert [(shown["path"], shown["score"], shown["at"]) for shown in reply["hits"]] == [(hit.path, hit.score, None)]
     assert {"get", "post"} == client.get("/api/openapi.json").json()["paths"]["/api/search"].keys()
     assert '"\'=1+1 wells"' in client.get("/api/find?q=wells&format=csv").text
+
+
+def test_a_passage_is_glossed(client, archive, tmp_path):
+    archive.add(write(tmp_path / "so.txt", "Madaxweynaha cusub"), language="so")
+    (hit,) = client.get("/api/search?q=president&language=so").json()["hits"]
+    assert client.get(f"/api/passages/{hit['passage']}/gloss").json() == [[0, 12, "president"], [13, 18, "new"]]
+    assert client.get(f"/api/passages/{hit['passage']}/gloss?into=fr").status_code == 400
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.webm", "libopus"), ("a.ogg", "libopus"), ("a.mp4", "aac")])

@@ -38,7 +38,7 @@ from raadi.readers.audio import RATE
 from raadi.records import Segment, Transcript
 from raadi.training.clips import Clip, Tape, hop_for
 from raadi.training.held_out import split
-from raadi.training.labels import shared_parts, spelled
+from raadi.training.labels import spelled
 from raadi.training.pseudo_labels import aligned, confident
 from raadi.training.sources import rows
 
@@ -184,10 +184,9 @@ def test_somali_works_out_of_the_box(archive):
     assert sum(file.stat().st_size for file in (SHIPPED / "somali").iterdir()) < 15e6
 
 
-def test_a_letter_with_its_marks_is_one_label_and_shares_its_parts():
+def test_a_letter_with_its_marks_is_one_label():
     assert spelled("ọkọ̀ baaa", doubles=False) == [" ", "ọ", "k", "ọ̀", " ", "b", "a", "a", "a"]
     assert spelled("aá aaa", doubles=True) == [" ", "a", "á", " ", "aa", "a"]
-    assert shared_parts(["", "a", "á", "ó", "aa"]).tolist() == [[0, 0], [1, 0], [1, 1], [0, 1], [1, 0]]
 
 
 @given(st.text("aboọ\u0300\u0301 ", max_size=12), st.booleans())
@@ -236,7 +235,16 @@ def test_parakeet_learns_from_a_long_tape_with_an_untimed_text_and_from_one_with
     (folder / "interview.txt").write_text("\n\n".join(text for *_, text in HARBOUR_CUES + DROUGHT_CUES))
     (out := tmp_path / "model/encoder").mkdir(parents=True)
     (out.parent / "raadi.json").touch()  # an older model, with its copy of Whisper's encoder
-    result = train(folder, "en", out.parent, untranscribed=QUESTION, epochs=120)
+
+    def interrupt(progress):
+        if progress.stage == "Training" and progress.detail == "epoch 60":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(folder, "en", out.parent, untranscribed=QUESTION, epochs=120, on_progress=interrupt)
+    steps = []
+    result = train(folder, "en", out.parent, untranscribed=QUESTION, epochs=120, on_progress=steps.append)
+    assert next(step.detail for step in steps if step.stage == "Training") == "epoch 60"
     assert result.aligned_minutes >= 0.3 and not result.skipped
     assert sorted(file.name for file in out.parent.iterdir()) == ["lm.safetensors", "model.onnx", "raadi.json"]
     words = {word.text.strip(): word for word in transcribe(DROUGHT, model=out.parent).words}

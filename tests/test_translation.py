@@ -102,8 +102,19 @@ def test_a_hit_and_its_explanation_show_the_translations(fill):
 
 
 def test_what_the_archive_lacks_gets_no_hit_in_another_language_either(fill):
-    hits = fill("so", **SOMALI).search("laminar flow around a supersonic wing")
-    assert (hits, "supersonic" in hits.absent) == ([], True)
+    archive = fill("so", **SOMALI)
+    assert archive.search("laminar flow around a supersonic wing") == []
+    hits = archive.search("police xylophones")
+    assert (hits.absent, hits.untranslated) == (("police",), ("xylophones",))
+
+
+def test_a_speaker_filter_holds_across_languages(fill):
+    cues = (
+        f"00:01.000 --> 00:05.000\n<v Amina>{SOMALI['drought']}\n\n00:05.000 --> 00:09.000\n<v Cali>{SOMALI['school']}"
+    )
+    archive = fill("so", talk_vtt=f"WEBVTT\n\n{cues}\n")
+    assert [marked(hit) for hit in archive.search("drought", where={"speaker": "Amina"})] == [["Abaarta"]]
+    assert not any(map(marked, archive.search("drought", where={"speaker": "Cali"}, weak=True)))
 
 
 def test_a_word_that_is_spelled_the_same_by_chance_is_no_match(fill):

@@ -219,6 +219,10 @@ class Hits(list[Hit]):
 
     weaker: int = 0  # how many more it would give with `weak=True`
     absent: tuple[str, ...] = ()  # the query's words that occur nowhere in the archive
+    untranslated: tuple[str, ...] = ()  # and those that may be there in another language, under a word no table has
+
+    def left_out(self) -> dict[str, Any]:
+        return {"weaker": self.weaker, "absent": self.absent, "untranslated": self.untranslated}
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,8 +256,7 @@ class Explanation:
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("query", "unl", "words", "arcs")} | {
-            "weaker": self.hits.weaker,
-            "absent": self.hits.absent,
+            **self.hits.left_out(),
             "concepts": [concept._asdict() for concept in self.concepts],
             "hits": [hit.as_json() | reason for hit, reason in zip(self.hits, self.reasons, strict=True)],
         }

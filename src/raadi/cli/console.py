@@ -56,6 +56,8 @@ def show_results(hits: Sequence[Hit], json: bool, width: int = 240) -> None:
 def say_left_out(hits: Hits) -> None:
     if hits.absent:
         say(f"Nowhere in the archive: {', '.join(hits.absent[:20])}")
+    if hits.untranslated:
+        say(f"No translation is known for: {', '.join(hits.untranslated[:20])}")
     if hits.weaker:
         say(f"{counted(hits.weaker, 'weaker hit')} not shown; --all shows {'it' if hits.weaker == 1 else 'them'}.")
 

@@ -55,7 +55,10 @@ def select(ranking: Ranking, k: int, weak: bool) -> tuple[Hits, list[int]]:
             break
     found = dict(list(_rows_after_tape(found, coverages).items())[:k])
     hits = Hits(found.values())
-    hits.weaker, hits.absent = min(weaker, k - len(hits)), absent_words(ranking)
+    hits.weaker, lacking = min(weaker, k - len(hits)), absent_words(ranking)
+    unknown = {own.word for own in ranking.analysis.translations if not own.likeliest or own.likeliest[1] < LIKELY}
+    hits.absent = tuple(word for word in lacking if word not in unknown)
+    hits.untranslated = tuple(word for word in lacking if word in unknown)
     return hits, list(found)
 
 
@@ -90,13 +93,15 @@ def candidates(ranking: Ranking, expected: int) -> Iterator[Candidate]:
 def absent_words(ranking: Ranking) -> tuple[str, ...]:
     """As they were typed. A word is absent if no language's stem of it is in the archive."""
     analysis, is_present = ranking.analysis, dict[tuple[int, int], bool]()
+    crossed = {own.word for own in analysis.translations}
     translated = {own.word for own in analysis.translations if own.probabilities.max(initial=0) >= LIKELY}
     for terms in analysis.terms.values() if not analysis.query.relation else ():
         tokens = terms.profile.tokens(analysis.text)
         keys = np.array(stem_keys(terms.profile, (token.term for token in tokens)), np.uint64)
         for (term, *span), frequency in zip(tokens, ranking.snapshot.frequencies("stem", keys).tolist(), strict=True):
             place = span[0], span[1]
-            is_held = frequency > 0 or term not in terms.content or analysis.text[slice(*place)] in translated
+            word = analysis.text[slice(*place)]
+            is_held = frequency > 0 or word in translated or (term not in terms.content and word not in crossed)
             is_present[place] = is_present.get(place, False) or is_held
     found = [span for span, flag in is_present.items() if flag]
     lacking = (span for span in sorted(is_present) if not any(low < span[1] and span[0] < high for low, high in found))

@@ -5,6 +5,7 @@ query likelihood, which ranked better than BM25 on those counts, and is on the s
 """
 
 from collections.abc import Iterator
+from heapq import nlargest
 
 import numpy as np
 
@@ -26,12 +27,12 @@ _MOST_HEARD, _LEAST_HEARD, _SHORTEST = 3, 0.2, 5  # translations that are sought
 def translation(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     scores, matched, found = np.zeros(snapshot.size, np.float32), np.zeros(snapshot.size, bool), list[Occurrences]()
     listened_for = _listened_for(snapshot, analysis)
-    for own in analysis.translations:
+    for place, own in enumerate(analysis.translations):
         counts = np.zeros(snapshot.size, np.float32)
         for shard, part in snapshot.in_language(own.language):
             _count(shard, own, scope, counts[part])
         for part, passages, chances, occurrences in (
-            _heard(snapshot, analysis, own, scope) if id(own) in listened_for else ()
+            _heard(snapshot, analysis, own, scope) if place in listened_for else ()
         ):
             np.maximum.at(counts[part], passages, chances)
             found.append(occurrences)
@@ -59,14 +60,14 @@ def _count(shard: Shard, own: Translation, scope: Scope, counts: np.ndarray) -> 
 
 
 def _listened_for(snapshot: Snapshot, analysis: Analysis) -> set[int]:
-    """The longest of the likely translations, in the languages that have a recogniser's text."""
+    """The places of the longest of the likely translations, in the languages that have a recogniser's text."""
     heard = {shard.language for shard in snapshot.shards if shard.has_heard}
-    likely = [
-        (len(own.likeliest[0]), id(own))
-        for own in analysis.translations
+    lengths = {
+        place: len(own.likeliest[0])
+        for place, own in enumerate(analysis.translations)
         if own.language in heard and own.likeliest and own.likeliest[1] >= _LEAST_HEARD
-    ]
-    return {number for length, number in sorted(likely, key=lambda pair: -pair[0])[:_MOST_HEARD] if length >= _SHORTEST}
+    }
+    return {place for place in nlargest(_MOST_HEARD, lengths, lengths.__getitem__) if lengths[place] >= _SHORTEST}
 
 
 def _heard(

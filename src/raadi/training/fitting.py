@@ -16,7 +16,6 @@ from raadi.records import OnProgress, Progress
 from raadi.speech.encoder import Frozen
 from raadi.store.home import write_file
 from raadi.training.head import Head
-from raadi.training.labels import shared_parts
 
 _EPOCHS, _MIN_STEPS = 20, 1500  # by default; a small data set gets more epochs, to reach this many steps
 _BATCH = 48  # seconds
@@ -32,7 +31,7 @@ class Example(NamedTuple):
 
 def fit(
     examples: Sequence[Example],
-    labels: Sequence[str],
+    labels: int,
     encoder: Frozen,
     start: Path | None,
     epochs: int | None,
@@ -42,7 +41,7 @@ def fit(
     torch.set_num_threads(min(cores(), 8))
     torch.manual_seed(0)
     sample = np.concatenate([example.copies[0] for example in examples[:: len(examples) // 300 + 1]])
-    head = Head(torch.tensor(sample, dtype=torch.float32), len(labels), encoder.stack)
+    head = Head(torch.tensor(sample, dtype=torch.float32), labels, encoder.stack)
     if start:
         head.load_onnx_weights(start / "model.onnx")
     head.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -51,28 +50,27 @@ def fit(
     epochs = epochs or max(_EPOCHS, min(_MIN_STEPS // batches, 300) // (3 if start else 1))
     rate, masked = _FINE_TUNING_RATE if start else _LEARNING_RATE, round(_MASK_SECONDS / step_seconds)
 
-    with head.sharing(shared_parts(labels)):
-        optimiser, done = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.05, fused=True), 0
-        if checkpoint.exists():
-            done, weights, moments = torch.load(checkpoint, head.device)
-            head.load_state_dict(weights)
-            optimiser.load_state_dict(moments)
-        for epoch in range(done, epochs):
-            torch.manual_seed(epoch)  # so that a resumed run gives the same model as an uninterrupted one
-            clips = [copies[(number + epoch) % len(copies)] for number, (copies, _) in enumerate(examples)]
-            for step, batch in enumerate(_batches(clips, batches, np.random.default_rng(epoch)), epoch * batches + 1):
-                share = step / (epochs * batches)
-                # Linear warm-up for 15% of the steps, then linear decay.
-                optimiser.param_groups[0]["lr"] = rate * min(share / 0.15, (1 - share) / 0.85 + 0.01)
-                optimiser.zero_grad()
-                _loss(head, [clips[n] for n in batch], [examples[n].target for n in batch], masked).backward()  # type: ignore[no-untyped-call]
-                nn.utils.clip_grad_norm_(head.parameters(), 1)
-                optimiser.step()
-                progress = step - done * batches, (epochs - done) * batches
-                on_progress(Progress("Training", *progress, f"epoch {epoch + 1}"))
-            saved = io.BytesIO()
-            torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), saved)
-            write_file(checkpoint, saved.getvalue())
+    optimiser, done = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.05, fused=True), 0
+    if checkpoint.exists():
+        done, weights, moments = torch.load(checkpoint, head.device)
+        head.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+    for epoch in range(done, epochs):
+        torch.manual_seed(epoch)  # so that a resumed run gives the same model as an uninterrupted one
+        clips = [copies[(number + epoch) % len(copies)] for number, (copies, _) in enumerate(examples)]
+        for step, batch in enumerate(_batches(clips, batches, np.random.default_rng(epoch)), epoch * batches + 1):
+            share = step / (epochs * batches)
+            # Linear warm-up for 15% of the steps, then linear decay.
+            optimiser.param_groups[0]["lr"] = rate * min(share / 0.15, (1 - share) / 0.85 + 0.01)
+            optimiser.zero_grad()
+            _loss(head, [clips[n] for n in batch], [examples[n].target for n in batch], masked).backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(head.parameters(), 1)
+            optimiser.step()
+            progress = step - done * batches, (epochs - done) * batches
+            on_progress(Progress("Training", *progress, f"epoch {epoch + 1}"))
+        saved = io.BytesIO()
+        torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), saved)
+        write_file(checkpoint, saved.getvalue())
     return head
 
 

@@ -6,15 +6,12 @@ fine-tuned.
 
 import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 
 _WIDTH, _BLOCKS, _KERNEL = 256, 6, 7
 _DROPOUT = 0.25
@@ -37,20 +34,6 @@ class _Block(nn.Module):
         return frames + self.within(self.across(frames.transpose(1, 2)).transpose(1, 2))
 
 
-class _Sharing(nn.Module):
-    """Adds to each label's weights those of its parts."""
-
-    parts: Tensor
-
-    def __init__(self, parts: np.ndarray) -> None:
-        super().__init__()
-        self.register_buffer("parts", torch.from_numpy(parts))
-        self.shared = nn.Parameter(torch.zeros(parts.shape[1], _WIDTH))
-
-    def forward(self, weight: Tensor) -> Tensor:
-        return weight + self.parts @ self.shared
-
-
 class Head(nn.Module):
     """At each step it takes `stack` vectors, and outputs the logits of two frames."""
 
@@ -70,15 +53,6 @@ class Head(nn.Module):
         frames = nn.functional.dropout(self.narrow((vectors - self.mean) / self.spread), _DROPOUT, self.training)
         pairs = self.blocks((frames if mask is None else frames * mask).reshape(vectors.shape[0], -1, _WIDTH))
         return torch.stack([self.first(pairs), self.second(pairs)], 2).flatten(1, 2)
-
-    @contextmanager
-    def sharing(self, parts: np.ndarray) -> Iterator[None]:
-        """Afterwards, the shared weights are folded into each label's own."""
-        for output in (self.first, self.second):
-            parametrize.register_parametrization(output, "weight", _Sharing(parts).to(self.device))
-        yield
-        for output in (self.first, self.second):
-            parametrize.remove_parametrizations(output, "weight")
 
     @property
     def device(self) -> str:

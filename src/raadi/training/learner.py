@@ -83,7 +83,7 @@ class Learner:
         recipe = repr((texts, sounds, self.start and models.identity(self.start), self.epochs))
         checkpoint = self._cache / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.checkpoint"
         examples = list(map(Example, copies, targets))
-        head = fit(examples, labels, self._encoder, self.start, self.epochs, checkpoint, self.on_progress)
+        head = fit(examples, len(labels), self._encoder, self.start, self.epochs, checkpoint, self.on_progress)
         return Model(head, labels, BeamSearch(labels, self._language_model(texts, held_out), self.language), texts)
 
     def hear(self, model: Model, clips: Sequence[Clip]) -> list[list[Word]]:

@@ -35,7 +35,7 @@ class Scope(BaseModel):
         if self.format == "csv":  # Excel needs the byte-order mark to read UTF-8
             saved = {"content-disposition": 'attachment; filename="hits.csv"'}
             return Response(as_csv(hits).encode("utf-8-sig", "replace"), 200, saved, "text/csv")
-        left_out = {"weaker": hits.weaker, "absent": hits.absent} if isinstance(hits, Hits) else {}
+        left_out = hits.left_out() if isinstance(hits, Hits) else {}
         return reply({"query": query, "hits": hits_json(archive, hits), **left_out})
 
 

@@ -64,3 +64,4 @@ class Found(BaseModel):
     hits: list[HitShape]
     weaker: int = Field(0, description="How many more hits `weak` would give.")
     absent: list[str] = Field([], description="The query's words that occur nowhere.")
+    untranslated: list[str] = Field([], description="Its words that were not found, and that no table translates.")
