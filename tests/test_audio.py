@@ -1,10 +1,12 @@
 import av
 import numpy as np
 import pytest
-from conftest import DROUGHT, silence, sound, write_audio
+from conftest import DROUGHT, DROUGHT_CUES, HARBOUR, silence, sound, srt, write, write_audio
 
 from raadi import UnreadableError
 from raadi.readers.audio import RATE, Audio
+from raadi.readers.channels import apart
+from raadi.readers.excerpts import duration_of
 from raadi.speech.microphone import until_pause
 from raadi.speech.windows import windows
 
@@ -135,3 +137,58 @@ def test_each_microphones_own_track_is_heard(folder, speech):
                 frame.sample_rate = RATE
                 container.mux(stream.encode(frame))
     assert correlation(sound(folder / "a.mov"), speech) > 0.9
+
+
+def test_a_chained_stream_is_read_to_its_end(folder):
+    links = [
+        write_audio(folder / f"{rate}.ogg", sound(HARBOUR)[: 4 * RATE], rate, codec).read_bytes()
+        for rate, codec in ((48_000, "libopus"), (16_000, "flac"), (24_000, "libopus"))
+    ]
+    (file := folder / "chain.ogg").write_bytes(b"".join(links) + links[0][:40])
+    audio = Audio(file)
+    assert (sum(map(len, audio)) / RATE, duration_of(file)) == pytest.approx((12, 12), abs=0.1)
+    assert audio.gaps == []
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.aiff", "pcm_s16be")])
+def test_a_stale_header_hides_no_sound_and_a_last_chunk_is_none(folder, name, codec):
+    file, samples = folder / name, sound(HARBOUR)
+    rest = write_audio(file, samples[RATE : 6 * RATE], codec=codec).read_bytes()[-10 * RATE :]
+    short = write_audio(file, samples[:RATE], codec=codec).read_bytes()
+    file.write_bytes(short + rest)
+    assert (len(sound(file)), duration_of(file)) == (6 * RATE, pytest.approx(6, abs=0.01))
+    file.write_bytes(short + b"JUNK" + (9000).to_bytes(4, "little" if name == "a.wav" else "big") + bytes(9000))
+    assert len(sound(file)) == RATE
+
+
+def with_tracks(file, *tracks, start=0):
+    with av.open(str(file), "w") as container:
+        streams = [container.add_stream("flac", RATE, layout="stereo") for _ in tracks]
+        for stream, samples in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(samples.repeat(2)[None], "flt", "stereo")
+            frame.sample_rate, frame.pts = RATE, start * RATE
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file
+
+
+def test_a_further_stereo_track_is_heard_unless_it_repeats_the_first(folder):
+    first, other = sound(HARBOUR)[: 12 * RATE], sound(DROUGHT)[: 12 * RATE]
+    assert apart(Audio(with_tracks(folder / "two.mkv", first, other)).blocks()) == [0, 2]
+    versions = with_tracks(folder / "versions.mkv", first, np.roll(first, 80))
+    assert apart(Audio(versions).blocks()) == []
+    assert np.corrcoef(sound(versions), first)[0, 1] > 0.99
+
+
+def test_sound_that_begins_late_has_no_gap(folder):
+    audio = Audio(with_tracks(folder / "late.mkv", sound(HARBOUR)[: 6 * RATE], start=100))
+    assert (sum(map(len, audio)), audio.gaps) == (6 * RATE, [])
+
+
+def test_damage_is_reported_though_a_transcript_spares_the_decoding(archive, folder):
+    content = write_audio(file := folder / "a.mp3", sound(DROUGHT), codec="libmp3lame").read_bytes()
+    write(folder / "a.srt", srt(*DROUGHT_CUES))
+    archive.add(folder, transcripts_only=True)
+    assert archive.files()[0].note is None
+    file.write_bytes(content[:40_000] + bytes(80_000) + content[120_000:])
+    archive.add(folder, transcripts_only=True)
+    assert archive.files()[0].note.startswith("no sound could be decoded at 0:04–0:1")

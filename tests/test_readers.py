@@ -11,6 +11,7 @@ from raadi import Segment, Transcript, UnreadableError
 from raadi.exports.transcripts import write
 from raadi.readers import read
 from raadi.readers.discovery import files_in
+from raadi.readers.kinds import by_kind
 from raadi.readers.names import Names
 from raadi.readers.pairing import can_transcribe, companions, media_of, pair
 
@@ -64,8 +65,8 @@ def test_pdf_hits_name_their_page(archive, folder):
 def test_pdfs_without_text_name_the_cause(folder):
     with pytest.raises(UnreadableError, match="password"):
         read(write_pdf(folder / "locked.pdf", "secret", password="x"))
-    with pytest.raises(UnreadableError, match="scan"):
-        read(write_pdf(folder / "scan.pdf", ""))
+    with pytest.raises(UnreadableError, match="no text"):
+        read(write_pdf(folder / "blank.pdf", ""))
 
 
 def test_docx_with_a_table(folder):
@@ -170,7 +171,8 @@ def test_discovery_pairs_subtitles_and_skips_litter_and_cycles(folder):
         (folder / name).touch()
     (folder / "loop").symlink_to(folder)
     (folder / "a-link.srt").symlink_to(folder / "lone.srt")
-    files = files_in([folder, folder], pytest.fail)
+    files = by_kind(found := files_in([folder, folder], pytest.fail), ())
+    assert {file.name for file in found if file not in files} == {"queries.jsonl", "x.exe"}
     recordings = Names(file for file in files if not can_transcribe(file))
     pairs = pair({file: media_of(file) for file in files if can_transcribe(file)}, recordings)
     assert {member.path.name: [tape.name for tape in tapes] for member, tapes in pairs.items()} == {

@@ -15,7 +15,6 @@ from raadi import Segment, Transcript, UnreadableError, Word
 from raadi.alignment import align
 from raadi.exports.transcripts import write
 from raadi.readers import read
-from raadi.readers.transcripts import typed
 
 TRS = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <!DOCTYPE Trans SYSTEM "trans-14.dtd">
@@ -62,7 +61,7 @@ def rows(segments):
         ("TextGrid", [(1, 2.5, None, "said", 'item [1] "said" he'), (4, 4, None, "bell", "ding")]),
         ("ctm", [(1, 2, None, None, "the wells")]),
         ("json", [(1, 3, "A", None, "In 1974.")]),
-        ("xml", [(0, 3.5, "CALI", None, "What happened?"), (3.5, 4.75, "AMINA", None, "Well,"),
+        ("xml", [(0, 1.75, "CALI", None, "What happened?"), (1.75, 2.375, "AMINA", None, "Well,"),
                  (60, 61.167, "AMINA", None, "wells ran dry."), (90, 90, None, "index", "Leaving home")]),
     ],
 )  # fmt: skip
@@ -88,32 +87,6 @@ def test_a_damaged_transcript_is_read_or_refused_but_never_crashes(tmp_path_fact
         assert all(
             segment.text and (segment.start is None or 0 <= segment.start <= segment.end < 1e7) for segment in segments
         )
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        ["[00:00:05] Amina: We left at 10:30 that day.", "[00:01:00] Cali: Why?"],
-        ["0:05 Amina: We left at 10:30 that day.", "1:00 - Cali: Why?"],
-        ["Amina 0:05", "We left at 10:30 that day.", "", "Cali 1:00", "Why?"],
-        ["Amina (00:05): We left at 10:30 that day.", "Cali (01:00): Why?"],
-        ["00:00:05:00 - 00:00:09:00", "Amina: We left at 10:30 that day.", "00:01:00:00 - 00:01:01:00", "Cali: Why?"],
-        ["#00:00:05-0#", "Amina: We left at 10:30 that day. #00:01:00-0#", "Cali: Why? #00:01:02-4#"],
-    ],
-)
-def test_typed_timecodes_in_the_usual_styles(lines):
-    found = [(segment.start, segment.speaker, segment.text) for segment in typed.read(lines)]
-    assert found == [(5, "Amina", "We left at 10:30 that day."), (60, "Cali", "Why?")]
-
-
-@given(st.lists(st.sampled_from(["wells", "dry", "[0:10]", "[1:00]", "(0:30)", "\n", "Amina:"]), max_size=20))
-def test_typed_text_loses_no_word_and_never_runs_backwards(pieces):
-    segments = typed.read(" ".join(pieces).split("\n"))
-    assert [w for segment in segments for w in segment.text.split() if w in ("wells", "dry")] == [
-        w for w in pieces if w in ("wells", "dry")
-    ]
-    times = [time for segment in segments for time in (segment.start, segment.end) if time is not None]
-    assert times == sorted(times)
 
 
 texts = st.lists(

@@ -353,17 +353,21 @@ class Archive:
         """Fill this empty archive from an export. It needs neither the files nor a recogniser."""
         self._writer.restore(absolute(folder), on_progress)
 
-    def export_transcript(self, path: PathLike, format: str, name: str | None = None) -> bytes:
-        """One file's transcript, with its corrections, in UTF-8."""
+    def export_transcript(
+        self, path: PathLike, format: str, name: str | None = None, *, tier: str | None = None
+    ) -> bytes:
+        """One file's transcript, with its corrections, in UTF-8. The tier that has no name is "main"."""
         from raadi.exports.folders import render
 
-        return render(self._catalogue, absolute(path), format, name)
+        return render(self._catalogue, absolute(path), format, name, tier)
 
-    def export_transcripts(self, folder: PathLike, format: str, under: PathLike | None = None) -> list[Path]:
+    def export_transcripts(
+        self, folder: PathLike, format: str, under: PathLike | None = None, *, tier: str | None = None
+    ) -> list[Path]:
         """A file for each timed transcript, in a new folder that has the subfolders of the sources."""
         from raadi.exports.folders import write_transcripts
 
-        return write_transcripts(self._catalogue, self.files(under), absolute(folder), format)
+        return write_transcripts(self._catalogue, self.files(under), absolute(folder), format, tier)
 
     # These are imported on first use, so that a search starts quickly.
 

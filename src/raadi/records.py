@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
-Kind = Literal["transcript", "translation", "notes", "markers", "text"]  # of a layer; "text" is a document's
-TOPICS = "index"  # the tier of OHMS's index of topics, which is not speech
+Kind = Literal["transcript", "translation", "notes", "markers", "text", "ocr"]  # of a layer; the last two, of documents
+TOPICS = "index"  # the tier of OHMS's index of topics
+NOTES = "notes"  # that of a transcript's header, footnotes and appendices
 METADATA = "metadata"  # the tier of hits in a file's fields
 
 
@@ -28,7 +29,7 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A sentence, cue, paragraph or page. If it has words, its text is those words joined."""
+    """A sentence, cue or paragraph. If it has words, its text is those words joined; on a page, they have no times."""
 
     text: str
     start: float | None = None
@@ -41,6 +42,10 @@ class Segment:
     correction: int | None = None  # the number of the user's correction that it is
     layer: int | None = field(default=None, compare=False)  # in an archive, the id of its layer
     id: int | None = field(default=None, compare=False)  # within that layer; it lasts while its words do
+
+    @property
+    def is_speech(self) -> bool:
+        return self.tier != TOPICS and not (self.tier == NOTES and self.start is None)
 
     @property
     def timed_words(self) -> list[Word]:
@@ -69,6 +74,8 @@ class Transcript:
     fields: tuple[tuple[str, str], ...] = ()  # title, date and the like, from its file
     gaps: tuple[tuple[float, float], ...] = ()  # speech that a recogniser gave no words for
     turns: tuple[Turn, ...] = ()
+    origins: tuple[tuple[str, float], ...] = ()  # for each link in `media`, the seconds to add to these times
+    scans: tuple[int, ...] = ()  # pages that are still to be read by OCR
 
     @property
     def text(self) -> str:
@@ -151,6 +158,7 @@ class Passage:
     page: int | None = None
     words: tuple[Word, ...] = ()  # empty for text; otherwise they join to the text
     tier: str | None = None
+    confidences: bytes = b""  # of each character, out of 255, if OCR read it
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +181,7 @@ class Concept(NamedTuple):
     degree: float
     source: str  # "wordnet", "archive", "thesaurus" or, for a translation, "lexicon"
     of: str  # the word of the query that led to it
+    language: str | None = None  # of a thesaurus's label, if it states one
 
     @property
     def is_synonym(self) -> bool:

@@ -16,7 +16,7 @@ def status(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Any]:
     return {
         "archive": str(catalogue.home.folder),
         "format": FORMAT,
-        "files": len(entries),
+        "files": len(entries) - states["unread"],
         "recordings": sum(entry.kind == "recording" for entry in entries),
         "documents": catalogue.documents.count(),
         "passages": snapshot.passages,
@@ -24,7 +24,7 @@ def status(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Any]:
         "undiarized": catalogue.diarizations.waiting(),
         "hours": round(sum(entry.duration or 0 for entry in entries if entry.state != "waiting") / 3600, 3),
         "languages": snapshot.languages,
-        **{state: states[state] for state in ("indexed", "waiting", "failed", "offline")},
+        **{state: states[state] for state in ("indexed", "waiting", "failed", "offline", "unread")},
         "improvable": catalogue.sources.heard_by(OUTCLASSED),
         "unplaced": [correction.as_json() for correction in catalogue.corrections.unplaced()],
     }

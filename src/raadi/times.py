@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from raadi.errors import UsageError
 
+DAMAGED = "no sound could be decoded at"
+
 
 def clock(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)

@@ -17,17 +17,19 @@ def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
     output: Annotated[str | None, Option("--format", metavar="|".join(FORMATS), help="Only the transcripts.")] = None,
     under: Under = None,
+    tier: Annotated[str | None, Option(metavar="NAME", help="Only this tier; the one with no name is 'main'.")] = None,
     archive: ArchiveDir = None,
 ) -> None:
     """Write the whole archive as open files, or its transcripts in one format.
 
     Example: raadi export backup-2027
     """
-    if under and not output:
-        raise UsageError("--under goes with --format; a backup is always whole")
+    if (under or tier) and not output:
+        raise UsageError("--under and --tier go with --format; a backup is always whole")
     with open_archive(archive) as opened:
         if output:
-            say(f"Wrote {counted(len(opened.export_transcripts(folder, output, under)), 'transcript')} to {folder}.")
+            written = opened.export_transcripts(folder, output, under, tier=tier)
+            say(f"Wrote {counted(len(written), 'transcript')} to {folder}.")
         else:
             opened.export(folder)
             say(f"Wrote the archive to {folder}. The recordings and documents themselves are not in it.")

@@ -136,5 +136,5 @@ def remove(context: Context, name: Annotated[str, Argument(help="As listed.")], 
 
 def _show(concepts: list[Concept]) -> None:
     names = {letter: name for name, letter in RELATIONS.items()}
-    for label, relation, degree, source, of in concepts:
+    for label, relation, degree, source, of, _ in concepts:
         print(plain(f"  {degree:.2f}  {relation} {names[relation]:<9} {label:<24} {source}, from {of}"))

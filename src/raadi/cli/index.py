@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from raadi.cli.console import counted, progress, resumable, say
+from raadi.cli.console import counted, progress, resumable, say, short
 from raadi.cli.options import ArchiveDir, Language, Model, Speakers, open_archive
 from raadi.errors import UsageError
 from raadi.models.known import FAST_RECOGNISER
@@ -76,6 +76,13 @@ def _summarise(report: "Report") -> None:
     }
     counts = [f"{len(files):,} {what}" for what, files in others.items() if files]
     say(f"Indexed {'; '.join([counted(len(report.indexed), 'file'), *counts])}.")
+    by_cause: dict[str, list[str]] = {}
+    for path, cause in report.unread.items():
+        by_cause.setdefault(cause, []).append(path)
+    if by_cause:
+        say(f"Not read, or not all of it: {counted(len(report.unread), 'file')}. `raadi list` names each.")
+    for cause, paths in sorted(by_cause.items(), key=lambda item: -len(item[1])):
+        say(f"  {short(paths[0])}{f' and {len(paths) - 1:,} more' * (len(paths) > 1)}: {cause}")
 
 
 def remove(

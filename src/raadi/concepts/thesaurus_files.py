@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from raadi.concepts.network import Link, Relation
-from raadi.concepts.thesaurus import Thesaurus
+from raadi.concepts.thesaurus import Thesaurus, tagged
 from raadi.errors import UnreadableError
 from raadi.readers import sheets
 from raadi.readers.text import decode, tidy
@@ -46,21 +47,27 @@ def read(path: Path) -> Thesaurus:
 def _sheet(path: Path) -> Thesaurus:
     numbers: dict[str, int] = {}
     labels, links = list[list[str]](), list[Link]()
-    rows = list(sheets.rows(path))
-    # Rows above the header are a title.
-    header = next((n for n, (_, cells) in enumerate(rows[:20]) if "relation" in map(str.lower, cells)), -1)
-    columns = _columns([cell.lower() for cell in rows[header][1]]) if header >= 0 else [0, 1, 2, 3]
-    for line, cells in rows[header + 1 :]:
-        first, name, second, degree = (cells[at] if 0 <= at < len(cells) else "" for at in columns)
+    for line, (first, name, second, degree) in _relations(path):
         if not (first and name and second):
-            raise UnreadableError(f"line {line} needs {_FORM}")
+            raise UnreadableError(f"{sheets.place(line)} needs {_FORM}")
         if (known := _NAMES.get(re.sub(r"^skos:|[\s_-]", "", name.lower()))) is None:
-            raise UnreadableError(f"line {line}: '{name}' is not synonym, related, opposite, broader or narrower")
+            raise UnreadableError(
+                f"{sheets.place(line)}: '{name}' is not synonym, related, opposite, broader or narrower"
+            )
         for label in (first, second):
             if numbers.setdefault(label.casefold(), len(numbers)) == len(labels):
                 labels.append([label])
         links += _both_ways(numbers[first.casefold()], numbers[second.casefold()], known, _degree(degree, line))
     return Thesaurus(labels, links)
+
+
+def _relations(path: Path) -> Iterator[sheets.Row]:
+    for rows in sheets.tables(path):
+        # Rows above the header are a title.
+        header = next((n for n, (_, cells) in enumerate(rows[:20]) if "relation" in map(str.lower, cells)), -1)
+        columns = _columns([cell.lower() for cell in rows[header][1]]) if header >= 0 else [0, 1, 2, 3]
+        for line, cells in rows[header + 1 :]:
+            yield line, [cells[at] if 0 <= at < len(cells) else "" for at in columns]
 
 
 def _columns(names: list[str]) -> list[int]:
@@ -79,7 +86,7 @@ def _degree(text: str, line: int) -> float | None:
     except ValueError:
         degree = math.nan
     if not 0 <= degree <= 1:
-        raise UnreadableError(f"line {line}: the degree '{text}' is not a number from 0 to 1")
+        raise UnreadableError(f"{sheets.place(line)}: the degree '{text}' is not a number from 0 to 1")
     return degree
 
 
@@ -98,7 +105,10 @@ def _skos(path: Path, syntax: str) -> Thesaurus:
         indirect = graph.subject_objects(extended[kind] / extended.literalForm)
         for concept, label in sorted([*graph.subject_objects(SKOS[kind]), *indirect]):
             if isinstance(label, Literal) and (text := tidy(label)):
-                labels.setdefault(concept, []).append(text)
+                code = (label.language or "").partition("-")[0].lower()
+                labels.setdefault(concept, []).append(
+                    tagged(text, code if code != "und" and len(code) in (2, 3) else "")
+                )
     numbers = {concept: number for number, concept in enumerate(labels)}
     links = [
         link

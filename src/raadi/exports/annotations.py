@@ -4,10 +4,11 @@ import mimetypes
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import unquote
 
 from lxml import etree
 
+from raadi.readers.text import printable
 from raadi.records import Segment, Transcript
 
 _SCHEMA = {
@@ -23,9 +24,9 @@ def elan(transcript: Transcript, recording: Path) -> str:
     etree.SubElement(
         etree.SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds"),
         "MEDIA_DESCRIPTOR",
-        MEDIA_URL=recording.absolute().as_uri(),
+        MEDIA_URL=printable(unquote(recording.absolute().as_uri())),  # ELAN does not decode %20
         MIME_TYPE=mimetypes.guess_type(recording.name)[0] or "audio/*",
-        RELATIVE_MEDIA_URL=f"./{quote(recording.name, errors='replace')}",
+        RELATIVE_MEDIA_URL=f"./{printable(recording.name)}",
     )
     order, slots, count = etree.SubElement(root, "TIME_ORDER"), list[tuple[int, str]](), 0
     for name, speaker, intervals in _tiers(transcript):

@@ -4,12 +4,12 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from raadi.errors import UsageError
-from raadi.exports.transcripts import format_named, write
+from raadi.errors import NotFoundError, UsageError
+from raadi.exports.transcripts import MAIN, format_named, of_tier, write
 from raadi.store.catalogue import Catalogue
 from raadi.store.files import Entry
 
@@ -36,15 +36,22 @@ def unused(path: Path) -> Path:
     return free
 
 
-def render(catalogue: Catalogue, path: Path, kind: str, name: str | None = None) -> bytes:
+def render(catalogue: Catalogue, path: Path, kind: str, name: str | None, tier: str | None) -> bytes:
     """The catalogue notes its digest, to know it again if it is saved in a folder that is indexed."""
-    content = write(catalogue.documents.transcript(path, name), kind, path).encode(errors="replace")
+    transcript = catalogue.documents.transcript(path, name)
+    if tier and not (chosen := of_tier(transcript, tier)).segments:
+        tiers = dict.fromkeys(segment.tier or MAIN for segment in transcript.segments)
+        raise NotFoundError(f"{path.name} has no tier '{tier}'; it has {', '.join(tiers) or 'none'}")
+    content = write(chosen if tier else transcript, kind, path).encode(errors="replace")
     if catalogue.is_writable:
         catalogue.sources.add_export(hashlib.sha256(content).hexdigest(), path)
     return content
 
 
-def write_transcripts(catalogue: Catalogue, entries: Sequence[Entry], folder: Path, kind: str) -> list[Path]:
+def write_transcripts(
+    catalogue: Catalogue, entries: Sequence[Entry], folder: Path, kind: str, tier: str | None
+) -> list[Path]:
+    """With a `tier`, only of the files that have it."""
     kind = format_named(kind)
     paths = [Path(entry.path) for entry in entries if catalogue.documents.end(entry.path) is not None]
     levels = zip(*(path.parent.parts for path in paths), strict=False)
@@ -55,6 +62,9 @@ def write_transcripts(catalogue: Catalogue, entries: Sequence[Entry], folder: Pa
             for name in catalogue.documents.names(path):
                 stem = re.sub(r'[\\/:*?"<>|]', "_", f"{path.stem} {name[:100]}") if name else path.stem
                 file = unused(subfolder / f"{stem}.{'TextGrid' if kind == 'textgrid' else kind}")
-                file.write_bytes(render(catalogue, path, kind, name))
-                written.append(folder / file.relative_to(draft))
+                with suppress(NotFoundError):
+                    file.write_bytes(render(catalogue, path, kind, name, tier))
+                    written.append(folder / file.relative_to(draft))
+        if tier and not written:
+            raise NotFoundError(f"no transcript has a tier '{tier}'")
     return written

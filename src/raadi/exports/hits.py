@@ -45,12 +45,12 @@ def as_trec(query_id: str, ranked: Iterable[tuple[str, float]], tag: str) -> str
 
 def write_clips(hits: Sequence[Hit], folder: str | Path) -> list[Path]:
     """A WAV file for each hit in a recording, named by its rank, source and time. No file is overwritten."""
-    from raadi.readers import RECORDINGS
+    from raadi.readers import TEXTS
     from raadi.readers.audio import Audio, stretches
 
     by_file: dict[Path, list[tuple[float, float, int]]] = {}
     for rank, hit in enumerate(hits, 1):
-        if hit.start is not None and hit.end is not None and Path(hit.path).suffix.lower() in RECORDINGS:
+        if hit.start is not None and hit.end is not None and Path(hit.path).suffix.lower() not in TEXTS:
             start = hit.start if hit.play_at is None else hit.play_at
             by_file.setdefault(Path(hit.path), []).append((max(start - _MARGIN, 0), hit.end + _MARGIN, rank))
     Path(folder).mkdir(parents=True, exist_ok=True)

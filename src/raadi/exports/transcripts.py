@@ -1,6 +1,5 @@
 """Write transcripts in the formats that other programs read."""
 
-import html
 import json
 import re
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from raadi.errors import UsageError
+from raadi.exports import subtitles
 from raadi.labels import is_automatic
 from raadi.records import Segment, Transcript
 
@@ -19,11 +19,19 @@ def field(text: str) -> str:
 
 
 def _text(transcript: Transcript, recording: Path) -> str:
-    return "".join(f"{_attributed(segment)}\n" for segment in transcript.segments)
+    label = _labeller(transcript)
+    return "".join(f"{label(segment, True)}{segment.text}\n" for segment in transcript.segments)
 
 
-def _attributed(segment: Segment) -> str:
-    return f"{segment.speaker}: {segment.text}" if segment.speaker else segment.text
+def _labeller(transcript: Transcript) -> Callable[[Segment, bool], str]:
+    """Where a format has no tiers and the transcript has several, each segment names its own."""
+    has_tiers = len({segment.tier for segment in transcript.segments}) > 1
+
+    def label(segment: Segment, with_speaker: bool) -> str:
+        tier = f"[{segment.tier}] " if has_tiers and segment.tier else ""
+        return tier + (f"{segment.speaker}: " if with_speaker and segment.speaker else "")
+
+    return label
 
 
 def _json(transcript: Transcript, recording: Path) -> str:
@@ -48,15 +56,7 @@ def _json(transcript: Transcript, recording: Path) -> str:
 
 
 def _subtitles(transcript: Transcript, kind: str) -> str:
-    import pysubs2
-
-    cues = pysubs2.SSAFile()
-    for segment in transcript.segments:
-        voice = f"<v {html.escape(segment.speaker, quote=False)}>" if segment.speaker else ""
-        text = voice + html.escape(segment.text, quote=False) if kind == "vtt" else _attributed(segment)
-        start, end = (round(1000 * (time or 0)) for time in (segment.start, segment.end))
-        cues.append(pysubs2.SSAEvent(start, end, text))
-    return cues.to_string(kind, keep_ssa_tags=True)
+    return subtitles.write(transcript.segments, kind, _labeller(transcript))
 
 
 def _ctm(transcript: Transcript, recording: Path) -> str:
@@ -97,6 +97,7 @@ _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "textgrid": lambda transcript, recording: _annotations(transcript, recording, "textgrid"),
 }
 FORMATS = tuple(_WRITERS)
+MAIN = "main"
 JOINABLE = ("txt", "json", "ctm", "rttm")  # formats in which several recordings can be concatenated
 
 
@@ -105,6 +106,11 @@ def format_named(name: str) -> str:
     if kind not in FORMATS:
         raise UsageError(f"there is no format '{name}'; choose from {', '.join(FORMATS)}")
     return kind
+
+
+def of_tier(transcript: Transcript, tier: str) -> Transcript:
+    """The tier with no name is called "main"."""
+    return replace(transcript, segments=tuple(s for s in transcript.segments if (s.tier or MAIN) == tier))
 
 
 def write(transcript: Transcript, kind: str, recording: Path = Path("recording")) -> str:

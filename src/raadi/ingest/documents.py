@@ -8,9 +8,10 @@ from raadi.ingest.metadata import iso_dates
 from raadi.ingest.run import IngestRun
 from raadi.ingest.ties import Ties
 from raadi.ingest.transcripts import TranscriptReader
-from raadi.readers import TIMED, TURNS
+from raadi.readers import PAGED, TIMED, TURNS
+from raadi.readers.layout import Line
 from raadi.readers.pairing import Member
-from raadi.records import Transcript
+from raadi.records import Kind, Transcript
 from raadi.store.documents import Shown
 from raadi.store.files import Entry
 from raadi.store.layers import drafts
@@ -42,18 +43,56 @@ def take_document(run: IngestRun, entry: Entry, names: Sequence[str], reader: Tr
         with catalogue.transaction():
             sources = [reader.alone(Member(path, name), None if name in tied else earlier.get(name)) for name in names]
             _show(run, entry.path, sources, recipe)
+        run.report.indexed.append(entry.path)
     else:
-        transcripts = readers.read(path, run.language(entry), insist=bool(run.file_language(entry)))
-        with catalogue.transaction():
-            _show(run, entry.path, [_store(run, entry, transcripts)], recipe)
-    run.report.indexed.append(entry.path)
+        _take_text(run, entry, recipe)
 
 
-def _store(run: IngestRun, entry: Entry, transcripts: Sequence[Transcript]) -> Source:
+def take_scans(run: IngestRun, entry: Entry) -> None:
+    """After OCR has read its pages."""
+    _take_text(run, entry, entry.recipe or {})
+
+
+def _take_text(run: IngestRun, entry: Entry, recipe: dict[str, object]) -> None:
+    """Pages with text are searchable while the scans among them wait."""
+    path, scans = Path(entry.path), {}
+    if path.suffix.lower() in PAGED:
+        scans = {page: list(map(Line._make, lines)) for page, lines in run.catalogue.scans.of(entry.digest).items()}
+    transcripts = readers.read(path, run.language(entry), insist=bool(run.file_language(entry)), scans=scans)
+    waiting, illegible = transcripts[0].scans, [page for page, lines in scans.items() if not lines]
+    if not waiting and scans and not transcripts[0].segments:
+        run.skip(entry.path, "OCR found no text that it can read in it", entry.stamp)
+        return
+    with run.catalogue.transaction():
+        _show(run, entry.path, [_store(run, entry, transcripts, "ocr" if scans else "text")], recipe)
+        if waiting:
+            run.save(run.entries[entry.path], state="waiting", note=_wait_for_ocr(run, entry.path, waiting))
+        elif illegible:
+            pages = ", ".join(map(str, illegible[:20])) + " and later" * (len(illegible) > 20)
+            run.save(run.entries[entry.path], note=f"OCR found no text on page {pages}")
+    if not waiting:
+        run.report.indexed.append(entry.path)
+
+
+def _wait_for_ocr(run: IngestRun, path: str, pages: tuple[int, ...]) -> str:
+    from raadi.readers.paged import has_ocr
+
+    if has_ocr() and not run.transcripts_only:
+        run.scans[path] = pages
+        return "its scanned pages wait for OCR"
+    run.report.unread[path] = (
+        "its scanned pages wait for a run without --transcripts-only"
+        if has_ocr()
+        else "its scanned pages need raadi's 'ocr' extra: in its folder, run pip install \".[ocr]\""
+    )
+    return run.report.unread[path]
+
+
+def _store(run: IngestRun, entry: Entry, transcripts: Sequence[Transcript], kind: Kind) -> Source:
     earlier = next((source for source in run.catalogue.sources.read_from(entry.path) if not source.recording), None)
     source = Source("file", path=entry.path, digest=entry.digest, id=earlier.id if earlier else 0)
     source = run.catalogue.sources.put(source)
-    layers = (layer for text in transcripts for layer in drafts(text.segments, "text", text.name))
+    layers = (layer for text in transcripts for layer in drafts(text.segments, kind, text.name))
     run.catalogue.layers.put(source.id, layers)
     return source
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from anyascii import anyascii
 
+from raadi.ingest.timing import lag
 from raadi.readers.excerpts import excerpts
 from raadi.records import Segment, Transcript
 
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
     from raadi.speech.recogniser import Recogniser
 
 _SLACK = 4.0  # seconds by which cues may be early or late
-_OVERRUN = 0.05  # of the length, by which they may run past its end: subtitles for another frame rate do
 _MOST_UNCOVERED, _UNCOVERED_SHARE = (3.0, 60.0), 0.1  # speech without cues: a share of that with cues, within bounds
 _SLOWEST = 5  # letters for each second of speech. People speak 10 to 15; notes and summaries have far fewer.
 _VAD_EXCERPTS, _VAD_SECONDS = 12, 3.0
 
 _PROBES, _PROBE_SECONDS = (0.5, 0.2, 0.8), 10.0  # where the recogniser listens, as shares of the text
+_LAG_SECONDS = 25.0
 _REACH = 20.0  # seconds around a probe in which its words may be written
 _GRAM = 7  # letters
 _AGREES, _DISAGREES = 0.2, 0.1  # shares of the heard grams that are written
@@ -32,15 +33,12 @@ _SURE, _ENOUGH_HEARD = 0.65, 40  # mean word probability, and letters, from whic
 _WELL_RECOGNISED = {"de", "en", "es", "fr", "it", "nl", "pt", "ru"}
 
 Span = tuple[float, float]
+Load = Callable[[], "Recogniser"]
 
 
 class Verdict(NamedTuple):
     agrees: bool | None  # None if the recogniser is unsure, as it is of a language that it does not know
     language: str | None = None  # that it heard
-
-
-def overruns(segments: Sequence[Segment], duration: float) -> bool:
-    return max(segment.start or 0 for segment in segments) > duration * (1 + _OVERRUN) + _SLACK
 
 
 def covers_speech(segments: Sequence[Segment], tape: Path, duration: float) -> bool:
@@ -54,9 +52,7 @@ def covers_speech(segments: Sequence[Segment], tape: Path, duration: float) -> b
     return _length(covered) <= spoken_at_most or _speech_seconds(tape, covered) <= spoken_at_most
 
 
-def listen(
-    segments: Sequence[Segment], tape: Path, duration: float, language: str | None, load: Callable[[], "Recogniser"]
-) -> Verdict:
+def listen(segments: Sequence[Segment], tape: Path, duration: float, language: str | None, load: Load) -> Verdict:
     """Recognise a few seconds of the tape, and look for them in the text. `load` is called only if there is speech."""
     from raadi.speech.recogniser import knows
     from raadi.speech.windows import windows
@@ -86,6 +82,19 @@ def listen(
         if (is_sure or is_familiar) and len(grams) >= _ENOUGH_HEARD and len(grams & written) < _DISAGREES * len(grams):
             against.append(heard)
     return Verdict(False, against[0].language) if against else Verdict(None)
+
+
+def lag_of(segments: Sequence[Segment], tape: Path, duration: float, language: str | None, load: Load) -> float:
+    """Seconds to add to times whose beginning is unknown, from where a few stretches of the tape are written."""
+    from raadi.speech.windows import windows
+
+    for share in _PROBES:
+        start = max(share * duration - _LAG_SECONDS / 2, 0)
+        if speech := list(windows(excerpts(tape, [start], _LAG_SECONDS))):
+            heard = Transcript(tuple(load().recognise(speech, [language] if language else []))).words
+            if (found := lag(segments, heard)) is not None:
+                return start + found
+    return 0.0
 
 
 def _agree(heard: set[str], written: set[str]) -> bool:

@@ -18,20 +18,26 @@ from raadi.store.files import Entry
 from raadi.store.layers import drafts
 from raadi.store.metadata import Fields, SheetRow
 from raadi.store.sources import Source
+from raadi.times import DAMAGED, listed
 
 
 class Tags(NamedTuple):
     fields: Fields
     markers: tuple[Segment, ...]
-    damage: str | None  # why the file cannot be played; with a transcript it is searchable all the same
+    damage: str | None  # what cannot be played; with a transcript it is searchable all the same
 
 
-def read_tags(path: str, transcripts: Iterable[Source]) -> Tags:
-    """A recording's own fields with those of its transcripts, and its markers."""
+def read_tags(path: str, transcripts: Iterable[Source], is_spared: bool) -> Tags:
+    """A recording's own fields with those of its transcripts, and its markers.
+
+    One that `is_spared` the recogniser is never decoded, so it is checked for damage here.
+    """
     from raadi.readers import tags
+    from raadi.readers.excerpts import lost_in
 
     try:
-        tagged, damage = tags.read(Path(path)), None
+        tagged = tags.read(Path(path))
+        damage = listed(DAMAGED, lost_in(Path(path))) if is_spared else None
     except UnreadableError as error:
         tagged, damage = Transcript(()), f"it cannot be played: {error}"
     fields = dict(tagged.fields) | {name: value for source in transcripts for name, value in source.fields.items()}

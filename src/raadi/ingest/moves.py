@@ -39,7 +39,7 @@ def drop_missing(run: IngestRun, roots: Sequence[Path], found: Collection[str]) 
     for path in sorted(expected.difference(found)):
         if run.is_present(path):
             continue
-        if is_in_use(Path(path).parent):
+        if is_in_use(Path(path).parent) or run.entries[path].kind == "other":
             _drop(run, path)
             continue
         if run.entries[path].state == "indexed":
@@ -120,7 +120,7 @@ def _tail(entry: Entry, parts: int) -> tuple[str, ...]:
 
 
 def _drop(run: IngestRun, path: str) -> None:
-    if run.entries[path].kind != "transcript":
+    if run.entries[path].kind not in ("transcript", "other"):
         run.report.removed.append(path)
     run.drop(path)
 

@@ -11,20 +11,21 @@ from raadi.ingest.diarization import Diarizer
 from raadi.ingest.documents import take_document, untied
 from raadi.ingest.metadata import merge_metadata
 from raadi.ingest.moves import drop_missing, drop_superseded, follow_moves
-from raadi.ingest.run import IngestRun, Report, log
+from raadi.ingest.run import IngestRun, Report
 from raadi.ingest.scan import Scanner
 from raadi.ingest.settings import apply_settings, remember_for_folders
 from raadi.ingest.sheets import take_sheets
 from raadi.ingest.tapes import Tapes
 from raadi.ingest.ties import Ties
 from raadi.ingest.transcripts import TranscriptReader
+from raadi.readers import RECORDINGS
 from raadi.readers.discovery import files_in
 from raadi.readers.pairing import companions
 from raadi.records import Progress
 from raadi.store.files import Settings
 from raadi.store.sources import Source
 
-_QUICK_SUFFIXES, _SMALL = (".txt", ".md", ".html", ".srt", ".vtt"), 100_000  # bytes
+_SLOW, _SMALL = RECORDINGS | {".pdf", ".docx", ".odt", ".xlsx"}, 100_000  # suffixes, and bytes
 _BATCH_SECONDS = 0.05  # for which a correction may have to wait
 
 
@@ -35,10 +36,10 @@ def ingest(
     catalogue, scanner, named = run.catalogue, Scanner(run), set(roots)
     sheet_rows = catalogue.metadata.sheet_rows()
     remember_for_folders(run, roots, given)
-    files = files_in(roots, run.report_failure)
+    files = [file for file in files_in(roots, run.report_failure) if file != catalogue.home.catalogue]
     files += companions([file for file in files if file in named])
     busy = {*growing, *companions(list(growing))}
-    found = _scan(run, scanner, [file for file in dict.fromkeys(files) if file not in busy])
+    found = _scan(run, scanner, [file for file in dict.fromkeys(files) if file not in busy], named)
 
     follow_moves(run, scanner.before)
     with catalogue.transaction():
@@ -56,6 +57,11 @@ def ingest(
     diarizer = Diarizer(run)
     undiarized = diarizer.due([*unheard, *found], set(unheard))
     _finish(run)
+    if run.scans:
+        from raadi.ingest.ocr import read_scans
+
+        read_scans(run, run.scans)
+        _finish(run)
     if run.transcripts_only:
         run.report.waiting = unheard
     elif unheard or undiarized:
@@ -66,9 +72,11 @@ def ingest(
     return run.report
 
 
-def _scan(run: IngestRun, scanner: Scanner, files: Sequence[Path]) -> dict[str, None]:
+def _scan(run: IngestRun, scanner: Scanner, files: Sequence[Path], named: Collection[Path]) -> dict[str, None]:
     """Returns those that could be read, in order."""
-    _for_each(run, "Scanning", list(map(str, files)), lambda path: scanner.scan(Path(path)))
+    _for_each(
+        run, "Scanning", list(map(str, files)), lambda path: scanner.scan(file := Path(path), is_named=file in named)
+    )
     found = dict.fromkeys(path for path in map(str, files) if path not in run.report.failed)
     # A recording's transcript may lie outside the folders that were given.
     for entry in list(run.entries.values()):
@@ -91,11 +99,8 @@ def _skip_exports(run: IngestRun, found: dict[str, None], named: Collection[Path
     exports = run.catalogue.sources.exported([entry.digest for entry in new if entry.digest])
     skipped = [entry.path for entry in new if entry.digest in exports and all(map(is_here, exports[entry.digest]))]
     for path in skipped:
-        run.drop(path)
+        run.skip(path, "it is raadi's own export of text that it has")
         del found[path]
-    if skipped:
-        more = f" and {len(skipped) - 1:,} more" if len(skipped) > 1 else ""
-        log.warning("%s%s: skipped, as raadi's own export of text that it has", skipped[0], more)
 
 
 def _absorb_transcripts(run: IngestRun, ties: Ties) -> None:
@@ -118,7 +123,7 @@ def _read(
 ) -> list[str]:
     """Index all that needs no recognition, and return the recordings that do."""
     # Outside the given folders, only files whose pairing has changed.
-    paths = list(found)
+    paths = [path for path in found if path in run.entries and run.entries[path].kind in ("document", "recording")]
     for entry in run.entries.values():
         if entry.path not in found and entry.path not in busy and entry.path not in run.report.failed:
             if entry.kind == "recording" and entry.recording and tapes.has_other_transcripts(entry):
@@ -158,7 +163,7 @@ def _for_each(run: IngestRun, stage: str, paths: Sequence[str], work: Callable[[
 
 def _is_small_text(path: str) -> bool:
     try:
-        return path.lower().endswith(_QUICK_SUFFIXES) and os.path.getsize(path) < _SMALL  # noqa: PTH202
+        return os.path.splitext(path)[1].lower() not in _SLOW and os.path.getsize(path) < _SMALL  # noqa: PTH122, PTH202
     except OSError:
         return False
 

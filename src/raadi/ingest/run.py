@@ -38,6 +38,7 @@ class Report:
     offline: list[str] = field(default_factory=list)  # out of reach, and still searchable
     failed: dict[str, str] = field(default_factory=dict)  # each with its cause
     unmatched: dict[str, str] = field(default_factory=dict)  # sheets and transcripts, with what matches no file
+    unread: dict[str, str] = field(default_factory=dict)  # of other kinds, or only partly read; each with its cause
 
 
 class IngestRun:
@@ -48,6 +49,7 @@ class IngestRun:
         self.transcripts_only, self._embeds = transcripts_only, embeddings
         self.entries = {entry.path: entry for entry in catalogue.files.all()}
         self.sheet_languages: dict[str, str] = {}
+        self.scans: dict[str, tuple[int, ...]] = {}  # the pages of each document that wait for OCR
         self.is_present = cache(is_file)
         self._published, self._publishing_took = time.monotonic(), 0.0
 
@@ -61,6 +63,15 @@ class IngestRun:
     def drop(self, path: str) -> None:
         self.catalogue.files.remove(path)
         del self.entries[path]
+
+    def skip(self, path: str, cause: str, stamp: Stamp | None = None) -> None:
+        """List a file as unread. With its `stamp`, it is not looked at again until it changes."""
+        earlier = self.entries.get(path)
+        link = (earlier and earlier.link) or self.catalogue.files.new_link(path, None)
+        if earlier and earlier.kind != "other":
+            self.drop(path)
+        self.save(Entry(path, "other", "unread", stamp, note=cause, link=link, recipe={}))
+        self.report.unread[path] = cause
 
     def merge_recordings(self, duplicate: int, recording: int) -> None:
         paths = [entry.path for entry in self.catalogue.files.of_recording(duplicate)]

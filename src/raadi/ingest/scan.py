@@ -1,12 +1,15 @@
 """Note what lies at each path now: a recording by its sound, and any other file by its bytes."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from raadi.errors import UnreadableError
 from raadi.ingest.run import IngestRun, digest_of
-from raadi.readers import MOST_BYTES, RECORDINGS, sheets
+from raadi.readers import MOST_BYTES
+from raadi.readers.discovery import is_file
+from raadi.readers.kinds import OtherKindError, kind_of
 from raadi.readers.pairing import can_transcribe, media_of
 from raadi.store.files import Entry, Stamp
 
@@ -25,14 +28,24 @@ class Scanner:
 
         return Identities(self._catalogue, self.before.values())
 
-    def scan(self, path: Path, again: bool = False) -> None:
-        suffix, earlier = path.suffix.lower(), self._run.entries.get(str(path))
-        kind = "recording" if suffix in RECORDINGS else "sheet" if suffix in sheets.SUFFIXES else "document"
-        entry = earlier or Entry(str(path), kind, "waiting")
+    def scan(self, path: Path, again: bool = False, is_named: bool = True) -> None:
+        earlier = self._run.entries.get(str(path))
+        entry = earlier if earlier and earlier.kind != "other" else Entry(str(path), "document", "waiting")
         with self._run.attempt(entry):
-            stamp = Stamp.of(path)
-            if stamp == entry.stamp and not again:
+            stamp = Stamp.of(path) if is_file(path) else None
+            if (
+                earlier
+                and stamp
+                and stamp == earlier.stamp
+                and not again
+                and not (is_named and earlier.kind == "other")
+            ):
+                if earlier.kind == "other":
+                    self._run.report.unread[earlier.path] = earlier.note or ""
                 return
+            if not (kind := self._kind(path, stamp, is_named, is_indexed=entry is earlier)):
+                return
+            stamp, entry = stamp or Stamp.of(path), entry if entry is earlier else replace(entry, kind=kind)
             if kind == "recording":
                 self._scan_recording(entry, stamp)
                 return
@@ -41,6 +54,17 @@ class Scanner:
             media = entry.media if is_known else media_of(path) if can_transcribe(path) else None
             link = entry.link or self._catalogue.files.new_link(entry.path, None)
             self._run.save(entry, stamp=stamp, digest=digest, media=media, link=link)
+
+    def _kind(self, path: Path, stamp: Stamp | None, is_named: bool, is_indexed: bool) -> str | None:
+        """None for a file that is left unread. If the user named it, that is a failure."""
+        try:
+            return kind_of(path, is_named or is_indexed)
+        except OtherKindError as error:
+            if is_named:
+                self._run.report_failure(path, str(error))
+            else:
+                self._run.skip(str(path), str(error), stamp)
+            return None
 
     def _scan_recording(self, entry: Entry, stamp: Stamp) -> None:
         catalogue = self._catalogue

@@ -14,6 +14,7 @@ from raadi.language import language_code
 from raadi.language.profile import described
 from raadi.readers import metadata
 from raadi.readers.names import Names
+from raadi.readers.sheets import place
 from raadi.store.files import Entry
 from raadi.store.metadata import Fields, SheetRow
 
@@ -49,17 +50,21 @@ def _code(language: str) -> str | None:
 
 def _read(run: IngestRun, sheet: Entry, is_found: bool, is_named: bool) -> list[metadata.Row] | None:
     try:
-        rows, faults = metadata.read(Path(sheet.path))
+        rows, faults, unread = metadata.read(Path(sheet.path))
     except metadata.NotMetadataError as error:
         if is_named or (sheet.recipe is not None and not error.is_hits):
             raise
-        log.warning("%s: skipped, since %s", sheet.path, error)
-        run.drop(sheet.path)
+        run.skip(sheet.path, str(error))
         return None
     if is_found:
         recipe = {"digest": sheet.digest}
         (run.report.unchanged if recipe == sheet.recipe and not faults else run.report.indexed).append(sheet.path)
-        run.save(sheet, state="indexed", note=None, recipe=recipe)
+        note = None
+        if unread:
+            note = run.report.unread[sheet.path] = (
+                f"no column names files in the table at {', '.join(map(place, unread))}; the rest was read"
+            )
+        run.save(sheet, state="indexed", note=note, recipe=recipe)
         if faults:
             run.fail(sheet, _listed(faults))
     return rows
@@ -68,7 +73,7 @@ def _read(run: IngestRun, sheet: Entry, is_found: bool, is_named: bool) -> list[
 class _Matcher:
     def __init__(self, run: IngestRun, ties: Ties, earlier: Sequence[SheetRow]) -> None:
         self._run, self._ties = run, ties
-        self._names = Names(Path(entry.path) for entry in run.entries.values() if entry.kind != "sheet")
+        self._names = Names(Path(entry.path) for entry in run.entries.values() if entry.kind not in ("sheet", "other"))
         self._tapes_of, self._files_of = dict[Path, list[Path]](), dict[int | None, list[str]]()
         for member, tapes in ties.tapes.items():
             self._tapes_of.setdefault(member.path, []).extend(tapes)
@@ -97,11 +102,11 @@ class _Matcher:
             paths = list(self._named(name, Path(sheet.path).parent))
             sounds = {row.recording for row in earlier if row.recording and row.recording in self._files_of}
             if sounds and sounds.isdisjoint(self._run.entries[path].recording for path in paths):
-                kept += [f"line {line} ('{name}')"] if paths else []
+                kept += [f"{place(line)} ('{name}')"] if paths else []
                 paths = [path for sound in sounds for path in self._files_of[sound]]
             if not paths:
                 missing.append(
-                    f"line {line} ('{name}'{', though other folders have that name' * self._names.knows(name)})"
+                    f"{place(line)} ('{name}'{', though other folders have that name' * self._names.knows(name)})"
                 )
             written = unchanged[0].written if unchanged else sheet.stamp.modified if sheet.stamp else 0
             for path in dict.fromkeys(paths):

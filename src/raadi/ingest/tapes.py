@@ -49,7 +49,7 @@ class Tapes:
             run.save(run.entries[path], settings=entry.settings)
             return run.entries[path].recording != entry.recording and self.take(path)
 
-        tags = read_tags(path, texts) if not is_same and run.is_present(path) else None
+        tags = read_tags(path, texts, is_spared) if not is_same and run.is_present(path) else None
         with self._catalogue.transaction():
             if tags:
                 self._catalogue.metadata.set_tags(path, tags.fields, tags.markers)

@@ -1,14 +1,17 @@
 """Read a transcript into layers of its recording, and decide what it is to that recording."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
 
 from raadi import models, readers
 from raadi.anchoring import letters
 from raadi.errors import RaadiError, UnreadableError
+from raadi.ingest import timing
 from raadi.ingest.lineage import Lineage
 from raadi.ingest.merge_layers import merge_layers
 from raadi.ingest.run import IngestRun, log
@@ -16,8 +19,9 @@ from raadi.ingest.ties import Ties
 from raadi.language import GENERAL
 from raadi.models.known import DEFAULT, DEFAULT_RECOGNISER, LANGUAGE_IDENTIFIER
 from raadi.readers import TYPED
+from raadi.readers.names import Names
 from raadi.readers.pairing import Member
-from raadi.records import TOPICS, Kind, Segment, Transcript
+from raadi.records import Kind, Segment, Transcript
 from raadi.store.files import Entry
 from raadi.store.layers import Draft, drafts
 from raadi.store.sources import Fit, Source
@@ -72,6 +76,7 @@ class TranscriptReader:
             with self._catalogue.transaction():
                 facts = Source("file", recording, language=language, fit="speakers")
                 return self._put(facts, earlier, member, transcript, [])
+        transcript = replace(transcript, segments=tuple(self._on_clock_of(tape, transcript)))
         assessment = self._assess(transcript.segments, member, tape, earlier)
         if assessment.fit in _EXPLANATIONS and assessment.fit != (earlier and earlier.fit):
             log.warning(f"%s: {_EXPLANATIONS[assessment.fit]}", member.path, Path(tape.path).name)
@@ -145,6 +150,35 @@ class TranscriptReader:
         catalogue.sources.put(replace(source, recording=recording))
         return True
 
+    def _on_clock_of(self, tape: Entry, transcript: Transcript) -> Sequence[Segment]:
+        from raadi.ingest import fit
+        from raadi.readers.excerpts import decoded_duration
+
+        path, duration = Path(tape.path), self._catalogue.recordings[tape.recording or 0].duration
+        names = Names([path])
+        origin = next(
+            (origin for link, origin in transcript.origins if names.knows(link) or names.knows(unquote(link))), 0
+        )
+        segments: Sequence[Segment] = timing.shifted(transcript.segments, origin)
+        if not (duration and timing.overruns(segments, duration) and self._run.is_present(tape.path)):
+            return segments
+        segments, is_wall_clock = timing.onto_tape(segments, decoded_duration(path))  # headers err
+        with self._listening():
+            if is_wall_clock and self._can_listen:
+                lag = fit.lag_of(segments, path, duration, self._run.language(tape), lambda: self._recogniser(tape))
+                return timing.shifted(segments, lag)
+        return segments
+
+    @contextmanager
+    def _listening(self) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableError:
+            raise
+        except RaadiError as error:
+            log.warning("transcripts are not checked against their recordings for now: %s", error)
+            self._can_listen = False
+
     def _assess(self, segments: Sequence[Segment], member: Member, tape: Entry, earlier: Source | None) -> _Assessment:
         from raadi.ingest import fit
         from raadi.readers.excerpts import decoded_duration
@@ -152,25 +186,20 @@ class TranscriptReader:
         spoken, path = self._run.language(tape), Path(tape.path)
         if self._is_recognition(segments, tape):
             return _Assessment("copy")
-        timed = [segment for segment in segments if segment.start is not None and segment.tier != TOPICS]
+        timed = [segment for segment in segments if segment.start is not None and segment.is_speech]
         if not timed:
             return _Assessment("untimed", spoken=spoken)
         duration = self._catalogue.recordings[tape.recording or 0].duration
         if not duration or not self._run.is_present(tape.path):
             return _Assessment((earlier and earlier.fit) or "whole", earlier.verified if earlier else None, spoken)
-        if fit.overruns(timed, duration) and fit.overruns(timed, duration := decoded_duration(path)):  # headers err
+        if timing.overruns(timed, duration) and timing.overruns(timed, duration := decoded_duration(path)):
             return _Assessment("notes")
         if not (speech := [segment for segment in timed if spoken in (None, segment.language)]):
             return _Assessment("translation" if fit.covers_speech(timed, path, duration) else "notes", spoken=spoken)
         is_whole, verdict = fit.covers_speech(speech, path, duration), fit.Verdict(None)
-        if self._can_listen:
-            try:
+        with self._listening():
+            if self._can_listen:
                 verdict = fit.listen(speech, path, duration, spoken, lambda: self._recogniser(tape))
-            except UnreadableError:
-                raise
-            except RaadiError as error:
-                log.warning("transcripts are not checked against their recordings for now: %s", error)
-                self._can_listen = False
         if verdict.agrees is False:
             is_translation = is_whole and Transcript(tuple(speech)).language not in (verdict.language, GENERAL)
             return _Assessment("translation" if is_translation else "notes", spoken=verdict.language)
@@ -204,7 +233,7 @@ def _spelling(segments: Sequence[Segment]) -> list[str]:
 
 def _layers(segments: Sequence[Segment], assessment: _Assessment) -> list[Draft]:
     def kind(layer: Draft) -> Kind:
-        if assessment.fit == "notes" or layer.segments[0].tier == TOPICS:
+        if assessment.fit == "notes" or not layer.segments[0].is_speech:
             return "notes"
         is_foreign = assessment.spoken and Transcript(tuple(layer.segments)).language not in (
             assessment.spoken,

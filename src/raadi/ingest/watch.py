@@ -9,6 +9,7 @@ from pathlib import Path
 from raadi.errors import BusyError
 from raadi.ingest.run import Report
 from raadi.readers.discovery import files_in
+from raadi.store.home import CATALOGUE
 
 
 def watch(roots: Sequence[Path], add: Callable[[Collection[Path]], Report], settle: float) -> Iterator[Report]:
@@ -32,7 +33,7 @@ def watch(roots: Sequence[Path], add: Callable[[Collection[Path]], Report], sett
 
 
 def _states(roots: Sequence[Path]) -> Iterator[tuple[Path, int, int]]:
-    for file in files_in(roots, lambda path, cause: None):
+    for file in (file for file in files_in(roots, lambda path, cause: None) if file.name != CATALOGUE):
         with suppress(OSError):
             status = file.stat()
             yield file, status.st_size, status.st_mtime_ns

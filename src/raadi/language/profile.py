@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
@@ -15,6 +16,7 @@ import Stemmer
 from anyascii import anyascii
 
 from raadi.errors import UsageError
+from raadi.language.equivalents import ROMAN
 from raadi.language.numbers import Numbers
 from raadi.language.roots import Splitter
 from raadi.language.spelling import WORD, fold, lower, rewriter
@@ -26,6 +28,9 @@ STOP = "~"  # marks the stem of a stop word, so that "being" and "bee" get diffe
 _FOLDER = Path(__file__).parent / "profiles"
 _CACHE_SIZE = 1 << 17  # words whose analysis is cached
 _WRITTEN_NUMBER = re.compile(r"([\d.,]+)'?([a-z]*)")
+_SIGNS, _CURRENCY = "$£€", re.compile("[$£€]")
+_PRICE = re.compile(r"([$£€]) ?\d[\d.,]*(?: (?i:[mb]illi|trilli|thousand)\w*)?|(?<=\d) ?([$£€])")
+_TIMES_OF_DAY = ("am",)  # 10 AM, 10 a.m. and 10 am are the same
 _DOUBLED = re.compile(r"(.)\1+")
 
 
@@ -54,6 +59,7 @@ class Profile:
         self.has_roots: bool = not _has_stemmer(code)  # where a good stemmer is known, roots add little
         self.request = regex.compile(settings["request"], regex.IGNORECASE | regex.VERBOSE)
         self.stop_words = frozenset(self.words(settings["stop_words"]))
+        self.function_words = self.stop_words.union(self.words(settings["homographs"]))
 
     def words(self, text: str) -> list[str]:
         """The words of a text, folded and in their standard spelling. Numbers are left as written."""
@@ -67,8 +73,18 @@ class Profile:
         return [token.term for token in self.tokens(text)]
 
     def tokens(self, text: str) -> list[Token]:
-        """The index terms of a text, with their offsets. Number words become digits."""
+        """The index terms of a text, with their offsets. Number words become digits.
+
+        A term is in lower case, except for a Roman numeral, and an acronym such as WHO that spells a function word.
+        """
         tokens = [Token(term, *match.span()) for match in WORD.finditer(text) for term in self._word_terms(match[0])]
+        if len(tokens) > 1 and text.isupper():  # capitals then tell nothing
+            tokens = [
+                t if t.term in ROMAN or "." in text[t.begin : t.end] else t._replace(term=t.term.lower())
+                for t in tokens
+            ]
+        for price in reversed(list(_PRICE.finditer(text))) if _CURRENCY.search(text) else ():
+            self._add_currency(tokens, price)
         numeric = self.numbers.vocabulary
         if numeric.isdisjoint([token.term for token in tokens]):
             return tokens
@@ -82,6 +98,13 @@ class Profile:
     def numbers(self) -> Numbers:
         return Numbers(self.code, self._settings["numbers"], self.words)
 
+    def _add_currency(self, tokens: list[Token], price: re.Match[str]) -> None:
+        """After the amount, where it is said."""
+        names = self.words(self._settings["currencies"])
+        at = bisect_left(tokens, price.end(), key=lambda token: token.begin)
+        if at and len(names) == len(_SIGNS):
+            tokens.insert(at, tokens[at - 1]._replace(term=names[_SIGNS.index(price[1] or price[2])]))
+
     def _read_numbers(self, run: list[Token], text: str) -> Iterator[Token]:
         # Punctuation separates two numbers: "twenty, five" is not 25.
         breaks = [i for i in range(1, len(run)) if text[run[i - 1].end : run[i].begin].strip().strip("-‐‑")]
@@ -92,7 +115,7 @@ class Profile:
                 yield only if keep else Token(term, only.begin, run[low + last - 1].end)
 
     def _find_words(self, written: str) -> tuple[str, ...]:
-        folded = fold(written)
+        folded = fold(written if written[0].isdigit() else written.replace(".", "").replace(" ", ""))
         return (folded,) if folded[:1].isdigit() else tuple(self._respell(folded).replace("'", "").split())
 
     def _find_spoken_words(self, written: str) -> tuple[str, ...]:
@@ -100,7 +123,7 @@ class Profile:
             return tuple(
                 word for part in re.findall(r"\d+", self._ungrouped(written)) for word in self.numbers.written(part)
             )
-        return self._words(written) if written == "%" else (lower(written),)
+        return self._words(written) if written == "%" else tuple(lower(written).replace(".", " ").split())
 
     @staticmethod
     def _ungrouped(number: str) -> str:
@@ -109,7 +132,10 @@ class Profile:
     def _find_terms(self, written: str) -> tuple[str, ...]:
         number = _WRITTEN_NUMBER.fullmatch(fold(written)) if written[0].isdigit() else None
         if not number:
-            return self._words(written)
+            words, letters = self._words(written), written.replace(".", "").replace(" ", "").removesuffix("s")
+            is_marked = len(letters.strip("'’")) > 1 and (letters.isupper() or "." in written)
+            is_own = is_marked and len(words) == 1 and (words[0] in self.function_words or written in ROMAN)
+            return (words[0].upper(),) if is_own and words[0] not in _TIMES_OF_DAY else words
         mark, point = self._settings["decimal"]
         whole, _, fraction = number[1].partition(mark) if number[1].count(mark) == 1 else (number[1], "", "")
         grouped = re.fullmatch(r"\d{1,3}([.,]\d{3})+", whole)
@@ -121,7 +147,7 @@ class Profile:
     def _find_stem(self, term: str) -> str:
         if term in self.stop_words:
             return STOP + term
-        return term if term[0].isdigit() else self._stemmer(term)
+        return term if term[0].isdigit() or term.isupper() else self._stemmer(term)
 
     @cached_property
     def _stemmer(self) -> Callable[[str], str]:

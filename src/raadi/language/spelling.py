@@ -11,7 +11,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _LETTER = rf"[\p{{L}}--[{_UNSPACED}{_APOSTROPHES}]]"
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"  # soft hyphens and joiners, which may stand inside a word
 WORD = regex.compile(
-    rf"{_LETTER}+(?:[\p{{M}}{_INVISIBLE}]+{_LETTER}*|[{_APOSTROPHES}]{_LETTER}+)*"
+    rf"[\p{{Lu}}\p{{Ll}}](?:\.(?:[\p{{Lu}}\p{{Ll}}](?:\.[\p{{Lu}}\p{{Ll}}])*(?!\w)\.?"  # U.N.
+    rf"|(?<=\p{{Lu}}\.)(?: \p{{Lu}}\.)+)(?:[{_APOSTROPHES}]s\b)?)"
+    rf"|{_LETTER}+(?:[\p{{M}}{_INVISIBLE}]+{_LETTER}*|[{_APOSTROPHES}]{_LETTER}+)*"
     rf"|\d+(?:[.,]\d+)*(?:[{_APOSTROPHES}]?(?i:s|st|nd|rd|th)\b)?"
     rf"|[\p{{L}}&&[{_UNSPACED}]]\p{{M}}*"  # these scripts have no spaces, so each character is a token
     r"|%",
@@ -29,7 +31,7 @@ def fold(word: str) -> str:
     word = word.translate(_STRAIGHT)
     if word.isascii():
         return word.lower()
-    bare = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold())
+    bare = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold()))
     return _PLAIN.sub(lambda letter: anyascii(letter[0]).lower(), bare)
 
 

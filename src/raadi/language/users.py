@@ -20,11 +20,11 @@ def read_user_settings(code: str, general: dict[str, Any]) -> dict[str, Any]:
     file = user_folder() / f"{code}.toml"
     if not file.is_file():
         return {}
-    from charset_normalizer import from_path
+    from raadi.decoding import decoded
 
     key = ""
     try:
-        overrides = tomllib.loads(str(from_path(file).best()).lstrip("\ufeff"))
+        overrides = tomllib.loads(decoded(file.read_bytes()))
         for key, value in overrides.items():
             if key not in general:
                 raise ValueError(f"there is no such setting; choose from {', '.join(general)}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
-from itertools import zip_longest
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,14 +11,16 @@ import av
 import numpy as np
 
 from raadi.errors import UnreadableError
-from raadi.readers.channels import mixed
-from raadi.readers.damage import promised_seconds, timed_frames
+from raadi.readers.channels import mixed, without_repeats
+from raadi.readers.damage import LARGEST_FRAME, UNSTAMPED, promised_seconds, stated_seconds, timed_frames
+from raadi.readers.parts import View, parts_of
 
 RATE = 16_000
 BLOCK_SECONDS = 2  # that share one decision on how to mix the channels
 _JITTER = 0.2  # seconds by which timestamps may stray before we call it a gap
 _LONGEST_GAP = 3600  # a longer jump is a clock that was reset, not sound that was lost
 _MOST_TRACKS = 16
+_PROBED = 40  # packets
 # PyAV 19 escapes the bytes of a tag that are not UTF-8, and has no such option. Earlier versions raise without it.
 _TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 
@@ -26,9 +28,11 @@ Source = Path | IO[bytes]
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[tuple[av.container.InputContainer, list[av.AudioStream]]]:
+def opened(source: Source, part: int = 0) -> Iterator[tuple[av.container.InputContainer, list[av.AudioStream]]]:
     with ExitStack() as stack:
-        file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+        file: Any = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+        if isinstance(source, Path) and (parts := parts_of(source)):
+            file = View(file, parts[part])
         file.seek(0)
         if not file.read(1):
             raise UnreadableError("the file is empty")
@@ -46,6 +50,22 @@ def opened(source: Source) -> Iterator[tuple[av.container.InputContainer, list[a
         yield container, tracks
 
 
+def part_count(source: Source) -> int:
+    return max(len(parts_of(source)), 1) if isinstance(source, Path) else 1
+
+
+def is_decodable(path: Path) -> bool:
+    """For a file of unknown kind. FFmpeg takes some noise for MP3, so its first packets must all decode."""
+    try:
+        with opened(path) as (container, (track, *_)):
+            packets = list(islice(container.demux(track), _PROBED))
+            is_guess = container.format.name in UNSTAMPED
+            sound = sum(packet.size for packet in packets if packet.decode())
+            return sound > 0 and (not is_guess or (len(packets) > 10 and max(p.size for p in packets) <= LARGEST_FRAME))
+    except (UnreadableError, av.FFmpegError):
+        return False
+
+
 class Audio:
     """A recording's sound. Sample n is always at n / rate in the file: lost sound becomes silence."""
 
@@ -54,12 +74,16 @@ class Audio:
         self.gaps: list[tuple[float, float]] = []
         self.seconds_read, self.envelope = 0.0, b""  # like the gaps, known once all of it has been read
         with opened(source) as (container, tracks):
-            self.duration = (container.duration or 0) / av.time_base  # as the header claims it
+            self.duration = stated_seconds(container)  # as the header claims it
             self._promised = promised_seconds(source, container, tracks[0]) if isinstance(source, Path) else 0
-            # Cameras and broadcast formats give each microphone a track. Tracks of several channels are versions.
-            apart = isinstance(source, Path) and all(track.codec_context.channels == 1 for track in tracks)
-            self._tracks = min(len(tracks), _MOST_TRACKS) if apart else 1
-            self.channels = self._tracks * tracks[0].codec_context.channels
+            self._tracks = min(len(tracks), _MOST_TRACKS) if isinstance(source, Path) else 1
+            # Cameras give each microphone a mono track. A further stereo track may be another version of the first.
+            self._has_versions = any(track.codec_context.channels > 1 for track in tracks)
+            self._first_channels = tracks[0].codec_context.channels
+            self.channels = self._first_channels + self._tracks - 1
+        for part in range(1, part_count(source)):
+            with suppress(UnreadableError), opened(source, part) as (container, _):
+                self.duration += stated_seconds(container)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """All channels as one."""
@@ -69,11 +93,10 @@ class Audio:
         return (block[min(number, len(block) - 1)] for block in self.blocks())
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """A row for each channel."""
+        """A row for each channel of the first track, and one for each further track."""
         gaps, seconds, levels = list[tuple[float, float]](), 0.0, list[bytes]()
-        tracks = zip_longest(
-            *(self._even(self._track(number, [] if number else gaps)) for number in range(self._tracks))
-        )
+        further = ((row[None] for row in mixed(self._even(self._track(n, [])))) for n in range(1, self._tracks))
+        tracks = zip_longest(self._even(self._track(0, gaps)), *further)
         # PyAV swallows a Ctrl-C that lands inside it. Signals go to the main thread, so decode on another.
         with ThreadPoolExecutor(1, "decoder") as decoder:
             while parts := decoder.submit(next, tracks, None).result():
@@ -86,6 +109,8 @@ class Audio:
                         for part in parts
                     ]
                 )
+                if self._has_versions and len(parts) > 1:
+                    block = without_repeats(block, len(parts) - 1)
                 seconds += length / self.rate
                 block -= block.mean(axis=1, keepdims=True)
                 levels.append(_levels(block, self.rate))
@@ -110,31 +135,43 @@ class Audio:
             yield held
 
     def _track(self, number: int, gaps: list[tuple[float, float]]) -> Iterator[np.ndarray]:
-        again = self.source.open("rb") if isinstance(self.source, Path) else nullcontext()
-        with again as file, opened(self.source) as (container, tracks):
-            origin = (container.start_time or 0) / av.time_base
-            resampler, shape, now, size = None, None, 0.0, BLOCK_SECONDS * self.rate
-            for frame, time in timed_frames(container, tracks[number], file):
-                late = 0.0 if time is None else time - origin - now
-                if abs(late) > _LONGEST_GAP:
-                    origin, late = origin + late, 0.0
-                # Joined files change their rate or channels midway.
-                frame_shape = (frame.sample_rate, frame.layout.name, frame.format.name)
-                if resampler is None or frame_shape != shape or late > _JITTER:
-                    if resampler:
-                        yield from map(_rows, resampler.resample(None))
-                    resampler, shape = av.AudioResampler("flt", rate=self.rate, frame_size=size), frame_shape
-                if late > _JITTER:
-                    if now:  # a sound track may simply start after its picture
-                        gaps.append((now, now + late))
-                    lost = round(late * self.rate)
-                    yield from (np.zeros((1, min(size, lost - done)), np.float32) for done in range(0, lost, size))
-                    now += late
-                now += frame.samples / frame.sample_rate
-                frame.pts = None
-                yield from map(_rows, resampler.resample(frame))
-            if resampler:
-                yield from map(_rows, resampler.resample(None))
+        resampler, shape, now, origin, size = None, None, 0.0, 0.0, BLOCK_SECONDS * self.rate
+        for frame, time, is_first in self._frames(number):
+            origin = now if is_first else origin
+            late = 0.0 if time is None else time + origin - now
+            if abs(late) > _LONGEST_GAP:
+                origin, late = origin - late, 0.0
+            # Joined files change their rate or channels midway.
+            frame_shape = (frame.sample_rate, frame.layout.name, frame.format.name)
+            if resampler is None or frame_shape != shape or late > _JITTER:
+                if resampler:
+                    yield from map(_rows, resampler.resample(None))
+                resampler, shape = av.AudioResampler("flt", rate=self.rate, frame_size=size), frame_shape
+            if late > _JITTER:
+                if not is_first:  # a sound track may simply start after its picture
+                    gaps.append((now, now + late))
+                lost = round(late * self.rate)
+                yield from (np.zeros((1, min(size, lost - done)), np.float32) for done in range(0, lost, size))
+                now += late
+            now += frame.samples / frame.sample_rate
+            frame.pts = None
+            yield from map(_rows, resampler.resample(frame))
+        if resampler:
+            yield from map(_rows, resampler.resample(None))
+
+    def _frames(self, number: int) -> Iterator[tuple[av.AudioFrame, float | None, bool]]:
+        """Each with its time in its part of the file, and whether it is that part's first."""
+        for part in range(part_count(self.source)):
+            again = self.source.open("rb") if isinstance(self.source, Path) else nullcontext()
+            # A recorder that was stopped may leave a last part with only its header.
+            with (
+                suppress(*[UnreadableError] * bool(part)),
+                again as file,
+                opened(self.source, part) as (container, tracks),
+            ):
+                start = (container.start_time or 0) / av.time_base
+                for at, (frame, time) in enumerate(timed_frames(container, tracks[min(number, len(tracks) - 1)], file)):
+                    yield frame, None if time is None else time - start, not at
 
 
 def stretches(blocks: Iterable[np.ndarray], spans: Iterable[tuple[int, int]]) -> Iterator[np.ndarray]:

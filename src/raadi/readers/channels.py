@@ -26,6 +26,16 @@ def mixed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         yield _in_phase(block[chosen]).mean(axis=0)
 
 
+def without_repeats(block: np.ndarray, tracks: int) -> np.ndarray:
+    """Silence those of the last rows that say the same as an earlier one. Mixed with it, they would be an echo."""
+    loudness = _loudness(block)
+    active = np.flatnonzero(loudness.std(axis=1) > _MIN_VARIATION).tolist()
+    for earlier, later in combinations(active, 2):
+        if later >= len(block) - tracks and np.corrcoef(loudness[[earlier, later]])[0, 1] > _SAME:
+            block[later] = 0
+    return block
+
+
 def _in_phase(channels: np.ndarray) -> np.ndarray:
     """Invert any channel whose polarity is opposite to the loudest one's, since the two would cancel."""
     power = np.square(channels).sum(axis=1)

@@ -1,14 +1,15 @@
 """A recording's length and short excerpts of its sound, without decoding all of it."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 import av
 import numpy as np
 
-from raadi.readers.audio import RATE, Audio, opened
+from raadi.readers.audio import RATE, Audio, opened, part_count
 from raadi.readers.channels import mixed
-from raadi.readers.damage import promised_seconds
+from raadi.readers.damage import UNSTAMPED, promised_seconds, seems_damaged, stated_seconds
 
 _UNINDEXED = {"mp3", "aac", "ac3", "amr"}  # formats whose length FFmpeg estimates from the bitrate
 _PREROLL = 0.5  # seconds decoded before an excerpt, since a codec needs earlier frames to settle
@@ -17,12 +18,12 @@ _SEEK_FROM = 40.0  # seconds; excerpts that all end sooner are decoded in one go
 
 def duration_of(path: Path) -> float:
     """Seconds of sound: as the header states them, or else counted from the packets."""
+    if part_count(path) > 1:
+        return Audio(path).duration
     with opened(path) as (container, (track, *_)):
         stated = promised_seconds(path, container, track)
         if container.format.name not in _UNINDEXED:
-            stated = stated or (container.duration or 0) / av.time_base
-        if stated and container.format.name.startswith("matroska"):  # it states the end, and the sound may begin late
-            return stated - max(container.start_time or 0, 0) / av.time_base
+            stated = stated or stated_seconds(container)
         if stated:
             return stated
         try:
@@ -36,6 +37,17 @@ def decoded_duration(path: Path) -> float:
     return sum(block.shape[1] for block in Audio(path).blocks()) / RATE
 
 
+def lost_in(path: Path) -> list[tuple[float, float]]:
+    """The gaps of an MP3 or the like. They would go unnoticed otherwise, since a player just skips them."""
+    with opened(path) as (container, (track, *_)):
+        if container.format.name not in UNSTAMPED:
+            return []
+        if not seems_damaged(container, track, promised_seconds(path, container, track), path.stat().st_size):
+            return []
+    deque((audio := Audio(path)).blocks(), maxlen=0)
+    return audio.gaps
+
+
 def excerpts(path: Path, starts: Sequence[float], seconds: float) -> np.ndarray:
     """Mono samples, one excerpt a row. `starts` must rise. Sound that is missing is silence."""
     rows = np.zeros((len(starts), round(seconds * RATE)), np.float32)
@@ -43,7 +55,7 @@ def excerpts(path: Path, starts: Sequence[float], seconds: float) -> np.ndarray:
         return rows
     try:
         with opened(path) as (container, tracks):
-            if len(tracks) == 1:
+            if len(tracks) == 1 and part_count(path) == 1:
                 end = starts[-1] + seconds
                 whole = _decode_near(container, tracks[0], 0, end) if end <= _SEEK_FROM else None
                 for row, start in zip(rows, starts, strict=True):

@@ -27,9 +27,29 @@ class Row(NamedTuple):
     fields: dict[str, str]
 
 
-def read(path: Path) -> tuple[list[Row], list[str]]:
-    """The rows, and what is wrong with any date. Such a date is kept as it is written, under another name."""
-    table = list(sheets.rows(path))
+class Sheet(NamedTuple):
+    rows: list[Row]
+    faults: list[str]  # what is wrong with any date. Such a date is kept as it is written, under another name.
+    unread: list[int]  # the first line of each tab that describes no files
+
+
+def read(path: Path) -> Sheet:
+    sheet, refusals = Sheet([], [], []), []
+    for table in (tables := list(sheets.tables(path)) or [[]]):
+        try:
+            rows, faults = _table(table)
+        except NotMetadataError as error:
+            refusals.append(error)
+            sheet.unread.extend(line for line, _ in table[:1])
+        else:
+            sheet.rows.extend(rows)
+            sheet.faults.extend(faults)
+    if len(refusals) == len(tables):
+        raise refusals[0]
+    return sheet
+
+
+def _table(table: list[sheets.Row]) -> tuple[list[Row], list[str]]:
     if any({"path", "at", "score", "text"} <= set(cells) for _, cells in table[:_HEADER_WITHIN]):
         raise NotMetadataError("it is a list of raadi's hits, and not metadata", is_hits=True)
     header, column = _header(table)
@@ -45,7 +65,7 @@ def read(path: Path) -> tuple[list[Row], list[str]]:
             fields |= {"date": dates.iso(fields["date"], day_first)} if "date" in fields else {}
         except ValueError as error:
             fields["date as written"] = fields.pop("date")
-            faults.append(f"line {line}: {error}")
+            faults.append(f"{sheets.place(line)}: {error}")
     return rows, faults
 
 

@@ -16,6 +16,7 @@ from raadi.readers import RECORDINGS
 
 Trunk = tuple[str, ...]
 
+_VIEW = re.compile(r"(_(gallery|speaker|[ag]vo|as))?_\d{3,4}x\d{3,4}$")  # which Zoom adds to a video's name
 _KIND_WORDS = frozenset(
     """audio audios sound sounds video videos media recording recordings tape tapes wav wavs wave mp3 mp3s mp4 flac m4a
     ogg opus master masters access preservation original originals copies raw file files data sub subs subtitle
@@ -38,11 +39,11 @@ def split_link(link: str) -> tuple[list[str], str]:
 
 class Names:
     def __init__(self, files: Iterable[Path]) -> None:
-        self.folders: set[Path] = set()
+        self.folders: dict[Path, list[Path]] = {}
         self._namesakes: dict[str, _Namesakes] = {}
         for file in files:
-            self.folders.add(folder := file.parent)
-            for name in {key(file.name), key(file.stem)}:
+            self.folders.setdefault(folder := file.parent, []).append(file)
+            for name in {key(file.name), stem := key(file.stem), _VIEW.sub("", stem)}:
                 self._namesakes.setdefault(name, _Namesakes()).by_folder.setdefault(folder, []).append(file)
 
     def knows(self, link: str) -> bool:

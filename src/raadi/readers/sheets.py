@@ -5,8 +5,8 @@ import datetime
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -17,15 +17,32 @@ from raadi.readers.zipped import check_size
 SUFFIXES = frozenset({".csv", ".tsv", ".xlsx"})
 MOST_COLUMNS = 1000
 
+_TAB = 10_000_000  # added to the lines of each further tab, which has fewer
+
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
+def tables(path: Path) -> Iterator[list[Row]]:
+    """The non-empty rows of each tab that has any."""
+    for table in _workbook(path) if path.suffix.lower() == ".xlsx" else [_delimited(decode(path))]:
+        if filled := list(_filled(table)):
+            yield filled
+
+
 def rows(path: Path) -> Iterator[Row]:
-    """The non-empty rows, with their line numbers."""
-    for line, cells in _workbook(path) if path.suffix.lower() == ".xlsx" else _delimited(decode(path)):
+    return chain.from_iterable(tables(path))
+
+
+def place(line: int) -> str:
+    tab, own = divmod(line, _TAB)
+    return f"line {own} of tab {tab + 1}" if tab else f"line {own}"
+
+
+def _filled(table: Iterable[Row]) -> Iterator[Row]:
+    for line, cells in table:
         cells = list(map(tidy, cells))
         if any(cells[MOST_COLUMNS:]):
-            raise UnreadableError(f"line {line} has more than the limit of {MOST_COLUMNS:,} columns")
+            raise UnreadableError(f"{place(line)} has more than the limit of {MOST_COLUMNS:,} columns")
         if any(cells):
             yield line, cells[:MOST_COLUMNS]
 
@@ -34,7 +51,9 @@ def _delimited(text: str) -> Iterator[Row]:
     text = re.sub(r'\A"?sep=.?"?(?=\n)', "", text)  # Excel's hint
     delimiter = max("\t;,|", key=lambda candidate: _regularity(text, candidate))
     # Tab-separated manifests hold sentences that begin with a quotation mark and are not quoted.
-    quoted = delimiter != "\t" or not re.search(r'(?m)(?:^|\t)"(?!(?:[^"]|"")*"(?:\t|$))', text)
+    # A quoted cell may hold a line break, but then not every line has all the columns.
+    cell = r'[^"\n]' if len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1 else '[^"]'
+    quoted = delimiter != "\t" or not re.search(rf'(?m)(?:^|\t)"(?!(?:{cell}|"")*"(?:\t|$))', text)
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
@@ -59,20 +78,16 @@ def _regularity(text: str, delimiter: str) -> int:
     return max((rows + sum(counts[n] for n in counts if n) for cuts, rows in counts.items() if cuts), default=0)
 
 
-def _workbook(path: Path) -> Iterator[Row]:
+def _workbook(path: Path) -> Iterator[list[Row]]:
     from openpyxl import load_workbook
 
     try:
         check_size(path)
         with path.open("rb") as file:
-            for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            for tab, sheet in enumerate(load_workbook(file, read_only=True, data_only=True).worksheets):
                 sheet.reset_dimensions()  # some programs state them wrongly
-                filled = [
-                    (n, list(map(_text, row))) for n, row in enumerate(sheet.iter_rows(values_only=True), 1) if any(row)
-                ]
-                if filled:
-                    yield from filled
-                    return
+                numbered = enumerate(sheet.iter_rows(values_only=True), tab * _TAB + 1)
+                yield [(line, list(map(_text, row))) for line, row in numbered if any(row)]
     except (BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
         raise UnreadableError("it is not an Excel workbook, or it is damaged or locked") from error
 

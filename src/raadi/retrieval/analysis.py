@@ -12,6 +12,7 @@ from raadi.records import Concept, Query
 from raadi.retrieval import crossing
 from raadi.retrieval.crossing import Crossing, Translation
 from raadi.retrieval.expansion import Held, Seed, held, linked, phrases_in_thesaurus
+from raadi.retrieval.forms import Forms, forms_of, may_have_forms
 from raadi.retrieval.hierarchy import so_related
 from raadi.retrieval.params import SearchParams
 from raadi.retrieval.query import Terms, content_tokens, language_of, terms_by_language, terms_in, unquoted
@@ -33,6 +34,7 @@ class Analysis(NamedTuple):
     concepts: Sequence[Held] = ()
     split: Mapping[str, list[str]] = {}  # the terms that are sought by their roots, by language
     translations: Sequence[Translation] = ()
+    forms: Mapping[tuple[str, str], Forms] = {}  # by language and term: the other words that say it
 
     @property
     def foreign(self) -> set[str]:
@@ -49,6 +51,22 @@ class Analysis(NamedTuple):
 
 
 def analyse(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
+    analysis = _parsed(snapshot, query, params)
+    forms = {
+        (code, term): own
+        for code, terms in analysis.terms.items()
+        for term in terms.content
+        if may_have_forms(terms.profile, term)
+        and (
+            own := {
+                key: score for shard, _ in snapshot.in_language(code) for key, score in forms_of(shard, term).items()
+            }
+        )
+    }
+    return analysis._replace(forms=forms) if forms else analysis
+
+
+def _parsed(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
     if not (params.graph or params.concept or params.rerank or query.relation):
         return Analysis(query, params, query.text, terms_by_language(query.text, snapshot))
     crossed = crossing.crossings(snapshot, query.loose) if params.translation else {}
@@ -60,8 +78,8 @@ def analyse(snapshot: Snapshot, query: Query, params: SearchParams) -> Analysis:
     if not (params.concept or query.relation):
         return analysis
     words = [word for word in graph.words if text[word.begin].isalnum()][:_MOST_SEEDS]  # a quotation is not expanded
-    spans = {Seed(text[word.begin : word.end], word.sense): (word.begin, word.end) for word in words}
-    seeds = dict.fromkeys([*spans, *phrases_in_thesaurus(snapshot, language.words(text)[:60])])
+    spans = {Seed(text[word.begin : word.end], word.sense, language.code): (word.begin, word.end) for word in words}
+    seeds = dict.fromkeys([*spans, *phrases_in_thesaurus(snapshot, language.words(text)[:60], language.code)])
     concepts = {seed: _concepts(snapshot, analysis, seed) for seed in seeds}
     analysis = analysis._replace(concepts=[concept for own in concepts.values() for concept in own])
     if query.relation:

@@ -159,7 +159,8 @@ def is_rather_in(snapshot: Snapshot, text: str, language: Profile, other: Profil
 def _is_plainly_in(language: Profile, text: str) -> bool:
     """So that most queries of an English archive load no table."""
     terms = language.terms(text)
-    return language.code == "en" and 2 * sum(is_word(language, term) and len(term) > 2 for term in terms) > len(terms)
+    known = sum(term.isupper() or (len(term) > 2 and is_word(language, term)) for term in terms)
+    return language.code == "en" and 2 * known > len(terms)
 
 
 def _vote(snapshot: Snapshot, table: Direction, text: str) -> float:

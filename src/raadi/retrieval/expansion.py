@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raadi.concepts.network import Network, key_of_stems
+from raadi.concepts.network import Network, Relation, key_of_stems
+from raadi.concepts.thesaurus import key_in, untagged
 from raadi.concepts.wordnet import wordnet
 from raadi.language import GENERAL, profile
 from raadi.records import Concept
 from raadi.retrieval.bm25 import by_stems, idf
+from raadi.retrieval.query import language_of
 from raadi.retrieval.scope import Scope
 from raadi.retrieval.spans import Spans, exactly
+from raadi.retrieval.variants import is_word
 from raadi.store.postings import stem_keys
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
@@ -29,6 +32,7 @@ class Seed(NamedTuple):
 
     text: str
     sense: int | None = None  # in WordNet
+    language: str = ""  # the query's, if it is known
 
 
 class Held(NamedTuple):
@@ -51,22 +55,24 @@ def linked(snapshot: Snapshot, seed: Seed, composition: str = "max-product") -> 
     starts: list[tuple[str, Network, int]] = [("wordnet", wordnet(), seed.sense)] if seed.sense is not None else []
     reached = [
         (-TRUST[source] * degree, source, network, concept, relation, degree)
-        for source, network, start in [*starts, *networks_with(snapshot, seed.text)]
+        for source, network, start in [*starts, *networks_with(snapshot, seed)]
         for concept, (relation, degree) in network.reach(start, composition).items()
         if source != "archive" or concept != start
     ]
     seen = {seed.text.lower()}
     for _, source, network, concept, relation, degree in sorted(reached, key=itemgetter(0))[:_MOST_LINKED]:
-        for label in network.labels(concept):
+        for label, language in map(untagged, network.labels(concept)):
             # Of WordNet's, only words that mostly mean the concept: "toy" is a kind of dog, but seldom.
-            if label.lower() not in seen and (source != "wordnet" or wordnet().is_usual(concept, label)):
+            # Two letters, as for a state, mostly mean something else in a text.
+            is_plain = len(label) > 2 or (relation is Relation.P and degree == 1)
+            if label.lower() not in seen and (source != "wordnet" or (is_plain and wordnet().is_usual(concept, label))):
                 seen.add(label.lower())
-                yield Concept(label, relation.name, round(degree, 2), source, seed.text)
+                yield Concept(label, relation.name, round(degree, 2), source, seed.text, language)
 
 
-def networks_with(snapshot: Snapshot, text: str) -> Iterator[tuple[str, Network, int]]:
+def networks_with(snapshot: Snapshot, seed: Seed) -> Iterator[tuple[str, Network, int]]:
     """The user's and the archive's concepts that have this label, each with its source and network."""
-    keys = {key_of_stems(_stems(language, text)) for language in snapshot.languages}
+    keys = _keys(snapshot, seed)
     for source, role in (("thesaurus", "thesaurus"), ("archive", "cooccurrence")):
         if role in snapshot.derived:
             network = Network(snapshot.derived[role])
@@ -75,15 +81,26 @@ def networks_with(snapshot: Snapshot, text: str) -> Iterator[tuple[str, Network,
             )
 
 
+def _keys(snapshot: Snapshot, seed: Seed) -> set[str]:
+    """A label that is tagged with another language counts only if the query's own has no such word."""
+    keys = {key_of_stems(_stems(language, seed.text)) for language in snapshot.languages}
+    if "thesaurus" in snapshot.derived:
+        language = profile(seed.language) if seed.language else language_of(seed.text, snapshot)
+        keys.add(own := key_in(language.code, seed.text))
+        is_own = all(is_word(language, term) for term in language.terms(seed.text))
+        if not is_own and not Network(snapshot.derived["thesaurus"]).concepts(own):
+            keys |= {key_in(code, seed.text) for code in (None, *snapshot.languages)}
+    return keys
+
+
 def held(snapshot: Snapshot, seed: Seed, concepts: Iterable[Concept], own: set[int], most: int) -> list[Held]:
     """The first of these concepts that the archive may hold, leaving out the query's own stems."""
     found = []
     for language, candidates in zip(snapshot.languages, tee(concepts, len(snapshot.languages)), strict=True):
         present: dict[tuple[int, ...], tuple[Concept, int]] = {}
         for concept in candidates:
-            stems = (
-                _stems(language, concept.label) if concept.source != "wordnet" or language in ("en", GENERAL) else ()
-            )
+            written_in = "en" if concept.source == "wordnet" else concept.language or language
+            stems = _stems(language, concept.label) if language in (written_in, GENERAL) else ()
             if not own.issuperset(stems) and (count := min(map(snapshot.frequency, stems))):
                 present.setdefault(stems, (concept, count))
                 if len(present) == most:
@@ -114,15 +131,15 @@ def holders(
     return scores, phrases
 
 
-def phrases_in_thesaurus(snapshot: Snapshot, words: Sequence[str]) -> Iterator[Seed]:
+def phrases_in_thesaurus(snapshot: Snapshot, words: Sequence[str], language: str) -> Iterator[Seed]:
     """Runs of the query's words that the user's thesaurus knows as one concept."""
     if "thesaurus" in snapshot.derived:
         network = Network(snapshot.derived["thesaurus"])
         for first in range(len(words)):
             for last in range(first + 2, min(first + 6, len(words)) + 1):
-                text = " ".join(words[first:last])
-                if any(network.concepts(key_of_stems(_stems(code, text))) for code in snapshot.languages):
-                    yield Seed(text)
+                seed = Seed(" ".join(words[first:last]), None, language)
+                if any(map(network.concepts, _keys(snapshot, seed))):
+                    yield seed
 
 
 @lru_cache(1 << 16)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from raadi.concepts.network import Relation
+from raadi.concepts.thesaurus import untagged
 from raadi.concepts.wordnet import key_of, wordnet
 from raadi.records import Concept
 from raadi.retrieval.expansion import Seed, linked, networks_with
@@ -26,15 +27,15 @@ def so_related(snapshot: Snapshot, seed: Seed, relation: str) -> list[Concept]:
     if relation in ("G", "S"):
         found = next(filter(None, (list(_in_wordnet(seed.text, s, Relation[relation])) for s in senses)), [])
         found += [
-            Concept(label, relation, round(degree, 2), source, seed.text)
-            for source, network, start in networks_with(snapshot, seed.text)
+            Concept(label, relation, round(degree, 2), source, seed.text, language)
+            for source, network, start in networks_with(snapshot, seed)
             if source == "thesaurus"
             for concept, degree in network.closure(start, Relation[relation]).items()
-            for label in network.labels(concept)
+            for label, language in map(untagged, network.labels(concept))
         ]
         if found or senses:  # the archive's own links are guesses, for words that nothing else knows
             return _distinct(seed.text, found)
-    seeds = [Seed(seed.text, sense) for sense in senses] or [seed]
+    seeds = [seed._replace(sense=sense) for sense in senses] or [seed]
     by_sense = [[concept for concept in linked(snapshot, own) if concept.relation == relation] for own in seeds]
     # A sense that has an opposite of its own comes before one whose neighbours have.
     strengths = [max(concept.degree for concept in own) if own and relation == "N" else bool(own) for own in by_sense]

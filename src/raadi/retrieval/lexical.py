@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from raadi.language import profile
 from raadi.language.spelling import WORD
 from raadi.retrieval.analysis import Analysis
-from raadi.retrieval.bm25 import by_stems
+from raadi.retrieval.bm25 import by_stems, idf
 from raadi.retrieval.evidence import Evidence, Occurrences
 from raadi.retrieval.expansion import Held, holders
 from raadi.retrieval.query import terms_by_language
 from raadi.retrieval.quotations import quoted
 from raadi.retrieval.scope import Scope
+from raadi.store.postings import stem_key
 from raadi.store.snapshot import Snapshot
 
 _QUESTION = 5  # with this many other words in the query, a quoted phrase boosts a passage instead of being required
@@ -19,6 +21,14 @@ _SAYING = 5  # a quotation of this many words that is found nowhere may be mishe
 def word(snapshot: Snapshot, analysis: Analysis, scope: Scope) -> Evidence:
     weights = {language: terms.stem_weights for language, terms in analysis.terms.items()}
     scores = by_stems(snapshot, weights, scope, confidence=analysis.params.word_confidence)
+    for (language, term), forms in analysis.forms.items():
+        own = stem_key(profile(language).stem(term))
+        # The term and its forms are one word for idf, and the best of them counts in each passage.
+        count = min(sum(map(snapshot.frequency, (own, *forms))), snapshot.passages)
+        rarity = float(idf(snapshot, np.array(count)))
+        weighed = {language: {key: score * rarity for key, score in forms.items()}}
+        best = by_stems(snapshot, weighed, scope, rarity=False, combine=np.maximum)
+        scores += (best - by_stems(snapshot, {language: {own: 1}}, scope)).clip(min=0)
     return Evidence(scores, (), scores > 0)
 
 

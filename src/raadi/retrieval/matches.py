@@ -40,6 +40,8 @@ class Matcher:
             self._terms[code] = dict(zip(terms.stems, terms.content, strict=True))
             by_stem = dict(zip(terms.stems, idf(snapshot, frequencies).tolist(), strict=True))
             self.rarities[code] = {self._terms[code][stem]: rarity for stem, rarity in by_stem.items()}
+        for (code, term), forms in ranking.analysis.forms.items():
+            self._terms[code] = dict.fromkeys(forms, term) | self._terms[code]
         self._translated: dict[tuple[str, int], tuple[str, float]] = {}  # by language and stem: a term, and its chance
         for own in ranking.analysis.translations:
             for stem, probability in zip(own.stems.tolist(), own.probabilities.tolist(), strict=True):

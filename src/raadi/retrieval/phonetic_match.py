@@ -99,7 +99,7 @@ def sought_in(snapshot: Snapshot, terms: Terms) -> list[Sought]:
     rare = [
         Sought([term], stem, frequency)
         for term, (stem, frequency) in distinct.items()
-        if frequency <= most and term not in terms.profile.stop_words
+        if frequency <= most and term not in terms.profile.stop_words and not term.isupper()
     ]
     sought = sorted(rare, key=lambda term: term.frequency)[:_MOST_TERMS]
     if 1 < len(terms.all) <= 3 and rare and not terms.asked_in:  # one name may be typed as two words

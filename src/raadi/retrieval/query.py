@@ -93,7 +93,7 @@ def terms_by_language(text: str, snapshot: Snapshot) -> dict[str, Terms]:
 
 def terms_in(text: str, languages: Iterable[str]) -> dict[str, Terms]:
     tokens = {code: profile(code).tokens(text) for code in languages}
-    stops = {code: _stop_words(text, own, profile(code)) for code, own in tokens.items()}
+    stops = {code: _stop_words(own, profile(code)) for code, own in tokens.items()}
     # The query is in the language with most stop words in it. They mean nothing in the others either.
     shared = max(stops.values(), key=len, default=set[int]())
     analysed = {}
@@ -105,14 +105,9 @@ def terms_in(text: str, languages: Iterable[str]) -> dict[str, Terms]:
 
 
 def content_tokens(text: str, language: Profile) -> list[Token]:
-    stops = _stop_words(text, tokens := language.tokens(text), language)
-    return [token for token in tokens if token.begin not in stops]
+    return [token for token in language.tokens(text) if token.term not in language.stop_words]
 
 
-def _stop_words(text: str, tokens: list[Token], language: Profile) -> set[int]:
-    """Where they begin. WHO and IT are names, unless the whole query is in capitals."""
-    return {
-        begin
-        for term, begin, end in tokens
-        if term in language.stop_words and (end - begin < 2 or not text[begin:end].isupper() or text.isupper())
-    }
+def _stop_words(tokens: list[Token], language: Profile) -> set[int]:
+    """Where they begin."""
+    return {token.begin for token in tokens if token.term in language.stop_words}

@@ -3,13 +3,16 @@
 import numpy as np
 
 from raadi.language.spelling import marks_of
-from raadi.retrieval.spans import Spans, exactly
+from raadi.retrieval.forms import WITH_PARTICLES, in_other_forms
+from raadi.retrieval.spans import Spans, exactly, united
 from raadi.store.postings import stem_keys
 from raadi.store.shard import Shard
 
 
 def quoted(shard: Shard, text: str) -> Spans:
-    return as_marked(shard, exactly(shard, stem_keys(shard.profile, shard.profile.terms(text))), text)
+    terms = shard.profile.terms(text)
+    spans = united(exactly(shard, stem_keys(shard.profile, terms)), in_other_forms(shard, terms, WITH_PARTICLES))
+    return as_marked(shard, spans._replace(scores=np.ones(len(spans.firsts))), text)
 
 
 def as_marked(shard: Shard, spans: Spans, text: str) -> Spans:

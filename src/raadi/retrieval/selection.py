@@ -101,7 +101,8 @@ def absent_words(ranking: Ranking) -> tuple[str, ...]:
         for (term, *span), frequency in zip(tokens, ranking.snapshot.frequencies("stem", keys).tolist(), strict=True):
             place = span[0], span[1]
             word = analysis.text[slice(*place)]
-            is_held = frequency > 0 or word in translated or (term not in terms.content and word not in crossed)
+            is_held = frequency > 0 or (terms.profile.code, term) in analysis.forms or word in translated
+            is_held = is_held or (term not in terms.content and word not in crossed)
             is_present[place] = is_present.get(place, False) or is_held
     found = [span for span, flag in is_present.items() if flag]
     lacking = (span for span in sorted(is_present) if not any(low < span[1] and span[0] < high for low, high in found))

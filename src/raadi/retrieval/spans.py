@@ -29,6 +29,10 @@ class Spans(NamedTuple):
 NOWHERE = Spans(np.empty(0, int), np.empty(0, int), np.empty(0))
 
 
+def united(first: Spans, second: Spans) -> Spans:
+    return Spans(*map(np.concatenate, zip(first, second, strict=True))) if len(second.firsts) else first
+
+
 def exactly(shard: Shard, stems: Sequence[int], passages: np.ndarray | None = None) -> Spans:
     """Where these stems follow one another, also across the border of two passages."""
     postings = shard.postings["stem"]

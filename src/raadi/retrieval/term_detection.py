@@ -8,13 +8,15 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from raadi.language import profile
+from raadi.language.particles import is_with_particles
 from raadi.records import Hit, Query
+from raadi.retrieval.forms import in_other_forms
 from raadi.retrieval.hits import hit_at
 from raadi.retrieval.matches import Match
 from raadi.retrieval.phonetic_scoring import search_shards
 from raadi.retrieval.quotations import as_marked
 from raadi.retrieval.scope import Scope
-from raadi.retrieval.spans import Spans, best_of_overlapping, exactly
+from raadi.retrieval.spans import Spans, best_of_overlapping, exactly, united
 from raadi.retrieval.variants import is_variant
 from raadi.store.postings import stem_keys
 from raadi.store.shard import Shard
@@ -43,8 +45,13 @@ def find(snapshot: Snapshot, query: Query, k: int | None, scope: Scope) -> list[
     if query.phrases or len(exact) == k:
         return exact
     for language, own_terms in terms.items():
+        if len(own_terms) == 1 and own_terms[0].isupper():  # US sounds like "us" only in its spelling
+            forms |= {
+                shard: own.where(own.scores >= LEAST) for shard, own in forms.items() if shard.language == language
+            }
+            continue
         for shard, alike in _alike([shard for shard in parts if shard.language == language], own_terms):
-            spans = best_of_overlapping(Spans(*map(np.concatenate, zip(forms[shard], alike, strict=True))))
+            spans = best_of_overlapping(united(forms[shard], alike))
             forms[shard] = spans.where(spans.scores >= LEAST)
     return hits(forms)
 
@@ -100,11 +107,15 @@ def _forms(shard: Shard, terms: list[str]) -> Spans:
     for offset, term in enumerate(terms) if len(edits) else ():
         written, which = np.unique(shard.terms[spans.firsts + offset], return_inverse=True)
         edits += np.array([_ending(term, shard.vocabulary[other]) for other in written.tolist()])[which]
-    return spans._replace(scores=1 - edits)
+    return united(spans._replace(scores=1 - edits), in_other_forms(shard, terms))
 
 
 def _ending(term: str, written: str) -> float:
     """What a different ending costs: little if it is added to the term, more if it changes the term."""
     if term == written:
         return 0.0
-    return 0.1 if written.startswith(term) else 0.05 + Levenshtein.normalized_distance(term, written)
+    return (
+        0.1
+        if written.startswith(term) or is_with_particles(term, written)
+        else 0.05 + Levenshtein.normalized_distance(term, written)
+    )

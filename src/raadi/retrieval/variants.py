@@ -1,6 +1,5 @@
 """What may stand for a term, however alike it sounds: no other number and, in typed text, only another spelling."""
 
-import re
 from collections.abc import Sequence
 
 from anyascii import anyascii
@@ -8,9 +7,8 @@ from rapidfuzz.distance import Levenshtein
 
 from raadi.concepts.wordnet import wordnet
 from raadi.language import GENERAL, Profile
+from raadi.language.equivalents import ROMAN
 
-_ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
-_NUMERALS = "", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"
 _SHORTEST, _MOST_DIFFERENT = 4, 0.34  # letters of a word that has variants, and the share of them that may differ
 
 
@@ -56,6 +54,6 @@ def _numbers(terms: Sequence[str]) -> list[str]:
     for place, term in enumerate(terms):
         if term[:1].isdigit():
             numbers.append(term)
-        elif place and (roman := _ROMAN.fullmatch(term)):
-            numbers.append(str(10 * (len(term) - len(roman[1])) + _NUMERALS.index(roman[1])))
+        elif place and term.upper() in ROMAN:
+            numbers.append(ROMAN[term.upper()])
     return numbers

@@ -13,7 +13,7 @@ from raadi.errors import UnreadableError, describe
 from raadi.readers.audio import BLOCK_SECONDS, Audio
 from raadi.readers.channels import apart
 from raadi.speech.windows import Window, windows
-from raadi.times import listed
+from raadi.times import DAMAGED, listed
 
 _LEAST_BATCH = 15  # seconds
 _CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
@@ -37,7 +37,7 @@ def read(path: Path, heard_until: float, seconds: float, for_speakers: bool) -> 
             yield from _by_channel(audio, excerpts, heard_until)
         else:
             yield from _batches(_by_channel(audio, windows, heard_until), seconds)
-        yield End(audio.seconds_read, listed("no sound could be decoded at", audio.gaps), audio.envelope)
+        yield End(audio.seconds_read, listed(DAMAGED, audio.gaps), audio.envelope)
     except (UnreadableError, OSError) as error:
         yield End(heard_until, error=describe(error))
 

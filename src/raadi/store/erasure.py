@@ -27,6 +27,12 @@ def forget(catalogue: Catalogue, roots: Sequence[Path]) -> tuple[list[int], list
         for source in database.column(f"SELECT id FROM sources WHERE {where}", *bounds):
             for version in (*_former_copies(database, source), source):
                 _forget_source(catalogue, version)
+        database.run(
+            f"DELETE FROM scans WHERE ({where} OR digest IN (SELECT digest FROM links WHERE {where})) "
+            "AND NOT EXISTS (SELECT 1 FROM files WHERE digest = scans.digest)",
+            *bounds,
+            *bounds,
+        )
         for table in ("links", "sheet_rows", "folder_settings"):
             database.run(f"DELETE FROM {table} WHERE {where}", *bounds)
     kept = []

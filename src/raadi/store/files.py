@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from raadi.store.database import Database
 
-State = Literal["indexed", "waiting", "failed", "offline"]
+State = Literal["indexed", "waiting", "failed", "offline", "unread"]
 Settings = dict[str, str]  # "language", "model", "speakers" and FILE_LANGUAGE
 FILE_LANGUAGE = "file language"  # one that was given for the very file, and not for its folder
 
@@ -37,14 +37,14 @@ class Entry:
     """What the catalogue knows of one file."""
 
     path: str
-    kind: str  # "recording", "document" or "sheet"; or "transcript" for one that is part of a recording's text
+    kind: str  # "recording", "document", "sheet", "other" if it is unread, or "transcript" as part of a recording
     state: State
     stamp: Stamp | None = None
     digest: str | None = None  # SHA-256 of its bytes; a recording has one only if it was needed
     duration: float | None = None
     language: str | None = None
     origin: str | None = None  # of a recording's text: a model, or the files beside it
-    note: str | None = None  # why it failed, or what is missing from it
+    note: str | None = None  # why it failed or is unread, or what is missing from it
     recording: int | None = None  # the same for all copies of one sound
     link: str | None = None  # its id in the web app
     settings: Settings = field(default_factory=dict, hash=False)

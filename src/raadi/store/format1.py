@@ -152,6 +152,8 @@ class _Migration:
         entry = replace(entry, recording=sources[0].recording if len(sources) == 1 else None)
         media = {name: list[str]() for name in names or [""]} if suffix in _TIMED | _TYPED else None
         recipe = {"digest": entry.digest, "language": language, "names": names} if entry.stamp else None
+        if recipe and suffix != ".jsonl":
+            recipe["reader"] = "0.1.0"  # which garbled code pages, so the next run reads it again
         self._put(replace(entry, media=media, recipe=recipe), sources, self._shown(sources))
 
     def _recording(

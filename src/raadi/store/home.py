@@ -13,6 +13,7 @@ BACKUP_MANIFEST = "raadi-archive.json"
 UPLOAD_NAME = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{8}")  # of a folder in UPLOADS
 
 _DERIVED_FILE = re.compile(r"[0-9a-f]{24}\.(shard|derived|attachment|mp4|wav|\d+)(\.draft)?")
+_HOUSEKEEPING = re.compile(r"catalogue\.sqlite[-.].*|raadi-(\w+\.lock|index\.json.*)")
 _MODEL_NAME = re.compile(r"\d+-.+")
 _REPLACE_PATIENCE = 2.0  # seconds
 _ZEROS = bytes(1 << 20)
@@ -44,8 +45,10 @@ def derived_files(folder: Path) -> list[Path]:
 
 
 def made_by_raadi(folder: Path, name: str) -> bool:
-    """Whether something in a folder belongs to an archive: to its cache, its uploads or its models."""
-    pattern = {CACHE: _DERIVED_FILE, UPLOADS: UPLOAD_NAME, MODELS: _MODEL_NAME}.get(folder.name)
+    """Whether something in a folder belongs to an archive, besides its catalogue."""
+    if _HOUSEKEEPING.fullmatch(name):
+        return (folder / CATALOGUE).exists() or (folder.name == INDEX and folder.with_name(CATALOGUE).exists())
+    pattern = {CACHE: _DERIVED_FILE, INDEX: _DERIVED_FILE, UPLOADS: UPLOAD_NAME, MODELS: _MODEL_NAME}.get(folder.name)
     return bool(pattern and pattern.fullmatch(name) and folder.with_name(CATALOGUE).exists())
 
 

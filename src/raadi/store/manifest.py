@@ -11,7 +11,7 @@ from raadi.store.arrays import Arrays, as_bytes
 from raadi.store.home import write_file
 
 NAME = "raadi-index.json"
-LAYOUT = 4  # raise it whenever the same catalogue would give other shards: indexes then rebuild themselves
+LAYOUT = 5  # raise it whenever the same catalogue would give other shards: indexes then rebuild themselves
 _HEAD = 1 << 14  # bytes of an array file that hold its table of contents
 
 

@@ -52,8 +52,10 @@ def passages(segments: Sequence[Segment], cuts: Sequence[float] = ()) -> Iterato
         if first.start is None:
             text, turns = "\n".join(s.text for s in stretch), _turns((s.speaker, len(s.text) + 1) for s in stretch)
             is_talk = len(turns) > 1
+            confidences = b"".join(map(_confidences, stretch)) if first.words else b""
             for begin, end in pairwise(_cuts(text, _SPOKEN if is_talk else _WRITTEN, _BREAKS)):
-                yield Passage(*_part(text, turns, begin, end), language, first.page, (), first.tier)
+                own_confidences = confidences[end - len(text[begin:end].lstrip()) : end]
+                yield Passage(*_part(text, turns, begin, end), language, first.page, (), first.tier, own_confidences)
             continue
         timed = [segment.timed_words for segment in stretch]
         words, begin = [word for own in timed for word in own], 0
@@ -63,6 +65,12 @@ def passages(segments: Sequence[Segment], cuts: Sequence[float] = ()) -> Iterato
             part = _part(text, turns, begin, begin := begin + sum(len(word.text) for word in run))
             own = (run[0]._replace(text=run[0].text.lstrip()), *run[1:])
             yield Passage(*part, language, None, own, first.tier)
+
+
+def _confidences(segment: Segment) -> bytes:
+    """Of its characters, and of the line break after them."""
+    by_word = (bytes([round(255 * word.probability)]) * len(word.text) for word in segment.words)
+    return b"".join(by_word)[1:].ljust(len(segment.text) + 1, b"\xff")
 
 
 def _turns(runs: Iterable[tuple[str | None, int]]) -> Turns:

@@ -59,6 +59,10 @@ CREATE TABLE checkpoints (
     id INTEGER PRIMARY KEY, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, segments TEXT NOT NULL);
 CREATE INDEX checkpoints_by_source ON checkpoints (source);
 
+-- The lines that OCR read on a page. The path is where the file lay then.
+CREATE TABLE scans (
+    digest TEXT NOT NULL, page INTEGER NOT NULL, path BLOB NOT NULL, content TEXT NOT NULL, PRIMARY KEY (digest, page));
+
 CREATE TABLE layers (
     id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
     kind TEXT NOT NULL, language TEXT, tier TEXT, name TEXT, timed INTEGER NOT NULL, by_machine INTEGER NOT NULL,

@@ -33,7 +33,7 @@ class Shard:
         self.texts = Strings(arrays, "texts")
         self.documents, self.pages, self.intervals = arrays["documents"], arrays["pages"], arrays["intervals"]
         self.labels, self.tiers = Strings(arrays, "labels"), arrays["tiers"]
-        self.is_heard = arrays["is_heard"].view(bool)  # by a recogniser, and not typed
+        self.is_heard = arrays["is_heard"].view(bool)  # by a recogniser or OCR, and not typed
         self.lengths = arrays["lengths"]  # in tokens that are not stop words
         self.token_bounds = arrays["token_bounds"]
         self.live = ~np.isin(self.numbers, dead)[self.documents] if len(dead) else None
@@ -138,7 +138,7 @@ class Shard:
 def _seems_heard(passage: Passage) -> bool:
     """Another program's recogniser leaves its confidences, or a long run of words with no capitals or punctuation."""
     is_bare = len(passage.words) >= _BARE_WORDS and passage.text.islower() and not set(passage.text) & set(".,?")
-    return is_bare or any(word.probability < 1 for word in passage.words)
+    return is_bare or bool(passage.confidences) or any(word.probability < 1 for word in passage.words)
 
 
 class ShardBuilder:
@@ -182,7 +182,8 @@ class ShardBuilder:
         else:
             start = end = math.nan
             self._times.extend(array("f", [math.nan]) * len(tokens))
-            self._confidences.frombytes(b"\xff" * len(tokens))
+            sure = passage.confidences
+            self._confidences.frombytes(bytes(map(sure.__getitem__, begins)) if sure else b"\xff" * len(tokens))
         self._texts.append(passage.text)
         self._is_heard.append(document.by_machine or _seems_heard(passage))
         self._tiers.append(self._labels.setdefault(passage.tier or "", len(self._labels)))

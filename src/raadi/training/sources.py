@@ -13,9 +13,10 @@ from raadi.labels import is_anonymous
 from raadi.language import Profile
 from raadi.readers import sheets
 from raadi.readers.discovery import absolute, files_in
+from raadi.readers.kinds import by_kind
 from raadi.readers.names import Names
 from raadi.readers.pairing import Member, can_transcribe, companions, media_of, pair
-from raadi.records import TOPICS, Segment
+from raadi.records import Segment
 from raadi.sentences import group
 from raadi.times import clock
 
@@ -45,22 +46,21 @@ def _manifest(manifest: Path, skip: Skip) -> Iterator[Row]:
     columns = None
     with about(manifest):
         for line, cells in sheets.rows(manifest):
-            if columns is None:
-                names = [cell.lower() for cell in cells]
-                found = [
-                    next((names.index(name) for name in usual if name in names), -1)
-                    for usual in (_PATH, _SENTENCE, _SPEAKER)
-                ]
-                columns = found if min(found[:2]) >= 0 else None
-                continue
-            name, text, speaker = (cells[at] if 0 <= at < len(cells) else "" for at in columns)
-            # Common Voice keeps its recordings in clips/, and names them without that.
-            places = [folder / name.replace("\\", "/") for folder in (manifest.parent, manifest.parent / "clips")]
-            if name:
-                file = next(filter(Path.is_file, places), places[0])
-                yield Row(f"{manifest}, line {line}", file, text, speaker=speaker or None)
-            else:
-                skip(f"{manifest}, line {line}: it names no recording")
+            names, where = [cell.lower() for cell in cells], f"{manifest}, {sheets.place(line)}"
+            found = [
+                next((names.index(name) for name in usual if name in names), -1)
+                for usual in (_PATH, _SENTENCE, _SPEAKER)
+            ]
+            if min(found[:2]) >= 0:  # each tab has its header
+                columns = found
+            elif columns:
+                name, text, speaker = (cells[at] if 0 <= at < len(cells) else "" for at in columns)
+                # Common Voice keeps its recordings in clips/, and names them without that.
+                places = [folder / name.replace("\\", "/") for folder in (manifest.parent, manifest.parent / "clips")]
+                if name:
+                    yield Row(where, next(filter(Path.is_file, places), places[0]), text, speaker=speaker or None)
+                else:
+                    skip(f"{where}: it names no recording")
         if columns is None:
             raise UnreadableError("a manifest needs a header with the columns 'path' and 'sentence'")
 
@@ -68,8 +68,9 @@ def _manifest(manifest: Path, skip: Skip) -> Iterator[Row]:
 def _transcripts(root: Path, language: Profile, skip: Skip) -> Iterator[Row]:
     files = files_in([absolute(root)], lambda path, cause: skip(f"{path}: {cause}"))
     files += [] if root.is_dir() else companions(files)
-    recordings = {file: list[Segment]() for file in files if file.suffix.lower() in readers.RECORDINGS}
-    pairs = pair({file: media_of(file) for file in files if can_transcribe(file)}, Names(recordings))
+    kinds = by_kind(files, [absolute(root)])
+    recordings = {file: list[Segment]() for file, kind in kinds.items() if kind == "recording"}
+    pairs = pair({file: media_of(file) for file in kinds if can_transcribe(file)}, Names(recordings))
     for path in dict.fromkeys(member.path for member, tapes in pairs.items() if tapes):
         try:
             transcripts = readers.read(path, language.code, as_transcript=True)
@@ -81,7 +82,7 @@ def _transcripts(root: Path, language: Profile, skip: Skip) -> Iterator[Row]:
                 recordings[tape] += (
                     replace(segment, tier=f"{path}: {segment.tier}")
                     for segment in transcript.segments
-                    if segment.tier != TOPICS and segment.language == language.code
+                    if segment.is_speech and segment.language == language.code
                 )
     for tape, segments in recordings.items():
         if timed := [segment for segment in segments if segment.start is not None]:
@@ -94,7 +95,7 @@ def _transcripts(root: Path, language: Profile, skip: Skip) -> Iterator[Row]:
 
 def recordings_in(roots: Sequence[Path], skip: Skip) -> list[Path]:
     files = files_in(list(map(absolute, roots)), lambda path, cause: skip(f"{path}: {cause}"))
-    return [file for file in files if file.suffix.lower() in readers.RECORDINGS]
+    return [file for file, kind in by_kind(files, ()).items() if kind == "recording"]
 
 
 def _spoken(segments: list[Segment]) -> list[Segment]:

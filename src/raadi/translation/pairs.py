@@ -35,7 +35,9 @@ def read(path: Path, languages: Sequence[str]) -> list[Pair]:
 
     rows = list(sheets.rows(path))
     if wide := next((line for line, cells in rows if any(cells[max(len(rows[0][1]), 2) :])), None):
-        raise UnreadableError(f"line {wide} has more columns than the first; put a tab between the two languages")
+        raise UnreadableError(
+            f"{sheets.place(wide)} has more columns than the first; put a tab between the two languages"
+        )
     pairs = [(cells[0], cells[1]) for _, cells in rows if len(cells) > 1 and cells[0] and cells[1]]
     if 2 * len(pairs) <= len(rows):
         raise UnreadableError("most of its rows do not have two columns, one for each language")

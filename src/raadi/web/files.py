@@ -115,10 +115,14 @@ def original(entry: Named) -> Response:
 
 
 @router.get("/files/{file}/transcript")
-def transcript(archive: Opened, entry: Named, format: str = "txt", name: str | None = None) -> Response:
+def transcript(
+    archive: Opened, entry: Named, format: str = "txt", name: str | None = None, tier: str | None = None
+) -> Response:
     """Its transcript with the corrections, as txt, json, srt, vtt, ctm, rttm, eaf or textgrid."""
     path, kind = Path(entry.path), format_named(format)
-    return Response(archive.export_transcript(path, kind, name), 200, _named(f"{path.stem}.{kind}"), "text/plain")
+    return Response(
+        archive.export_transcript(path, kind, name, tier=tier), 200, _named(f"{path.stem}.{kind}"), "text/plain"
+    )
 
 
 @router.post("/files/{file}/corrections")

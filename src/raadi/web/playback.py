@@ -12,6 +12,7 @@ import av
 from raadi.errors import UnreadableError
 from raadi.exports.hits import LISTENING_RATE, write_wave
 from raadi.readers.audio import Audio, opened
+from raadi.readers.parts import parts_of
 from raadi.store.home import derived_files
 
 _CACHE = 2 << 30  # bytes kept, besides the latest file
@@ -32,7 +33,7 @@ def playable(path: Path, cache: Path, convert: bool) -> tuple[Path, str]:
     with opened(path) as (container, tracks):
         name, codec = container.format.name.split(",")[0], tracks[0].codec_context.codec.canonical_name
         # Only our own mix is sure to hold every microphone.
-        convert = convert or len(tracks) > 1 or tracks[0].codec_context.channels > 2
+        convert = convert or len(tracks) > 1 or tracks[0].codec_context.channels > 2 or bool(parts_of(path))
     kind, codecs = _NATIVE.get(name, ("", set()))
     if codec in codecs and not convert:
         return path, kind

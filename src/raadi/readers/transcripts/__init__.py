@@ -1,6 +1,7 @@
 """Readers of timed transcripts: one module for each format, and their shared helpers."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 
 from raadi.errors import UnreadableError
@@ -10,6 +11,17 @@ from raadi.records import Segment
 
 LATEST = 1000 * 3600  # seconds
 _PACE = 12  # letters a second, to estimate an end time that is not given
+_TAG = re.compile(
+    r"</?(?:[biuscpv]|em|strong|font|span|su[bp]|ruby|rt|lang|div)(?:\.[\w.-]*| [^<>]{0,300})?>|</?a(?: \w+=[^<>]*)?>|"
+    r"\{\\[^{}]{0,300}\}|\{/?[biu]\}|<T: ?\d+ min>",
+    re.IGNORECASE,
+)
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+
+
+def without_markup(text: str) -> str:
+    """Only tags that are known: a typist's <inaudible> or {Garbahaarrey} is text."""
+    return _TAG.sub("", _BREAK.sub("\n", text)) if "<" in text or "{" in text else text
 
 
 def time_of(value: object, where: str) -> float:
@@ -18,7 +30,8 @@ def time_of(value: object, where: str) -> float:
     except ValueError:
         time = math.nan
     if not -1 < time <= LATEST:
-        raise UnreadableError(f"{where}: '{str(value)[:40]}' is not a time in seconds")
+        cause = f"is past the limit of {LATEST // 3600:,} hours" if time > LATEST else "is not a time in seconds"
+        raise UnreadableError(f"{where}: '{str(value)[:40]}' {cause}")
     return max(time, 0.0)
 
 

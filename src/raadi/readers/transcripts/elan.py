@@ -19,12 +19,16 @@ def read(path: Path) -> list[Transcript]:
     if root.tag != "ANNOTATION_DOCUMENT":
         raise UnreadableError("it is not an ELAN file")
     media = list(root.iter("MEDIA_DESCRIPTOR"))
-    # Annotation times are relative to the first media file's TIME_ORIGIN.
-    origin = time_of(_seconds(media[0].get("TIME_ORIGIN", "0")), "TIME_ORIGIN") if media else 0.0
-    spans = _spans(root, origin)
+    # Annotations count from each media file's own TIME_ORIGIN. The segments get the times of the first.
+    origins = [time_of(_seconds(descriptor.get("TIME_ORIGIN", "0")), "TIME_ORIGIN") for descriptor in media]
+    spans = _spans(root, origins[0] if media else 0.0)
     segments = in_order(segment for tier in root.iter("TIER") for segment in _tier(tier, spans))
-    links = (descriptor.get(name) for descriptor in media for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
-    return [Transcript(segments, media=tuple(filter(None, links)))]
+    links = [
+        (link, origin - origins[0])
+        for descriptor, origin in zip(media, origins, strict=True)
+        for link in filter(None, map(descriptor.get, ("RELATIVE_MEDIA_URL", "MEDIA_URL")))
+    ]
+    return [Transcript(segments, media=tuple(link for link, _ in links), origins=tuple(links))]
 
 
 def _tier(tier: Any, spans: dict[str, _Span]) -> Iterator[Segment]:

@@ -1,41 +1,50 @@
-"""Typed transcripts: lines with speakers' names, and with occasional timecodes or none."""
+"""Transcripts that people type and programs print, in any document: turns, with timecodes or with none."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-
-import regex
+from pathlib import Path
 
 from raadi.labels import cleaned
-from raadi.readers.text import tidy
-from raadi.readers.transcripts import LATEST, said
-from raadi.records import Segment
-from raadi.times import seconds
+from raadi.readers import RECORDINGS
+from raadi.readers.text import Body, decode, tidy
+from raadi.readers.transcripts import said, turns, without_markup
+from raadi.readers.transcripts.timecodes import Stamp
+from raadi.records import NOTES, Segment, Transcript
 
-_TIME = r"(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?"
-_POINT = rf"({_TIME})(?::\d\d|-\d(?![\d:]))?"  # perhaps with frames or tenths
-_STAMP = rf"{_POINT}(?: ?(?:-->|[-–—]) ?{_POINT})?"
-_NAME = r"\p{Lu}[\p{L}\p{M}\d.'’_-]*(?: [\p{Lu}\d][\p{L}\p{M}\d.'’_-]*){0,3}"
-# A timecode counts anywhere if it is in brackets. A bare one must start the line or follow only a name, so that "At
-# 10:30 we left" stays speech.
-_TIMECODE = regex.compile(
-    rf"(?|[\[(<{{#] ?{_STAMP} ?[\])>}}#]:?"
-    rf"|^{_STAMP}(?!:?\d| ?[aApP]\.?[mM]\b)(?: [-–—|]|:)?"
-    rf"|(?<=^/*{_NAME}:? ){_STAMP}$)"
-)
-_SPEAKER = regex.compile(rf"(/*{_NAME}) ?:(?: |$)")
-_NAME_ALONE = regex.compile(rf"(/*{_NAME}):? ?")
+# Seconds for each letter. A span that would be slower than the first has a silence in it, and gets the second.
+_SLOWEST, _UNHURRIED = 0.25, 0.125
+_RULE = re.compile(r"[-_=*—]{3,}")
+_HEADER_LINES = 12  # that may name the recording
 
 # A time, or a speaker and some text
 Piece = float | tuple[str | None, str]
 
 
-def read(lines: Iterable[str]) -> tuple[Segment, ...]:
-    """Without timecodes the segments have no times."""
-    tidied = [line for line in map(tidy, lines) if line]
-    times = [_times(match) for line in tidied for match in _TIMECODE.finditer(line)]
-    pieces = list(_pieces(tidied, len(times) > 1 or any(re.match(r"\W\d", line) for line in tidied[:1])))
-    return timed(pieces)
+class _Closing(float):
+    """A time that is written after its text, so that any silence comes before."""
+
+
+def read(path: Path) -> list[Transcript]:
+    return [of_body(Body([decode(path)]))]
+
+
+def of_body(body: Body) -> Transcript:
+    """What is no speech goes to the tier of notes, with no time and no speaker."""
+    rows, others = turns.infer([line for line in map(_plain, body.lines) if line and not _RULE.fullmatch(line)])
+    notes = [Segment(text, tier=NOTES) for text in (*others, *map(_plain, body.notes)) if text]
+    return Transcript((*timed(list(_pieces(rows))), *notes))
+
+
+def media_in(body: Body) -> list[str]:
+    """Its links, and the lines of its header that may be the name of its recording, if it has timecodes."""
+    header = [line for line in map(tidy, body.lines[: 10 * _HEADER_LINES]) if line][:_HEADER_LINES]
+    names = [
+        line for line in header if f".{line.rpartition('.')[2].lower()}" in RECORDINGS or line.endswith("Recording")
+    ]
+    if not (links := [*body.media, *names]):
+        return []
+    return links if any(segment.start is not None for segment in of_body(body).segments) else []
 
 
 def timed(pieces: Sequence[Piece]) -> tuple[Segment, ...]:
@@ -48,63 +57,35 @@ def timed(pieces: Sequence[Piece]) -> tuple[Segment, ...]:
         if isinstance(piece, tuple):
             pending.append(piece)
             continue
-        total = sum(len(text) for _, text in pending)
-        # Seconds for each letter. It is capped, because a long silence may follow a short answer.
-        pace = None if piece is None else min((piece - start) / max(total, 1), 0.25)
-        for speaker, turn in groupby(pending, lambda line: line[0]):
-            text = " ".join(text for _, text in turn)
+        spoken = [(speaker, " ".join(text for _, text in turn)) for speaker, turn in groupby(pending, lambda p: p[0])]
+        letters = max(sum(len(text) for _, text in spoken), 1)
+        pace = None if piece is None else (piece - start) / letters
+        if piece and pace and pace > _SLOWEST:
+            pace, start = _UNHURRIED, piece - _UNHURRIED * letters if isinstance(piece, _Closing) else start
+        for speaker, text in spoken:
             end = None if pace is None else min(start + pace * len(text), piece or 0)
             for segment in said(text, start, end, speaker):
                 segments.append(segment)
                 start = segment.end or start
-        start, pending = piece or 0.0, []
+        start, pending = float(piece or 0), []
     return tuple(segments)
 
 
-def speaker_in(text: str) -> tuple[str | None, str]:
-    """A label, and the text after it. A heading is a label too, since it ends a turn, but it stays in the text."""
-    if not (match := _SPEAKER.match(text)):
-        return None, text
-    rest = text[match.end() :] if cleaned(match[1]) else text
-    return match[1], rest.rstrip("/ ") if match[1].startswith("/") else rest
+def _plain(line: str) -> str:
+    return tidy(without_markup(line).replace("**", ""))
 
 
-def _times(match: "regex.Match[str]") -> list[float]:
-    return [seconds(time) for time in match.groups() if time]
-
-
-def _pieces(lines: list[str], has_timecodes: bool) -> Iterator[Piece]:
-    speaker, latest, pending_end = None, 0.0, None
-    for line in lines:
-        at = 0
-        for match in [*(_TIMECODE.finditer(line) if has_timecodes else ()), None]:
-            start, *end = _times(match) if match else [latest]
-            if not latest <= start <= LATEST:
-                continue  # timecodes never go backwards, so this is part of the speech
-            text = line[at : match.start() if match else None].strip()
-            name = (
-                _NAME_ALONE.fullmatch(text)
-                if match and not at and not line[match.end() :].startswith(tuple(".,"))
-                else None
-            )
-            # "Amina 0:12" and "Amina [0:12]: ..." name a speaker; "Yes [0:12] and" does not.
-            if (
-                name
-                and match
-                and (match[0].endswith(":") or match.end() == len(line) or text.endswith(":"))
-                and text[-1] != "."
-                and match[0][0] != "#"
-            ):
-                speaker = name[1]
-            else:
-                named, text = speaker_in(text)
-                speaker = named or speaker
-                if text:
-                    yield speaker, text
-            if match:
-                if pending_end is not None and pending_end < start:
-                    yield pending_end
-                yield start
-                at, latest, pending_end = match.end(), start, max(end[0], start) if end else None
-    if pending_end is not None:
-        yield pending_end
+def _pieces(rows: Iterable[turns.Row]) -> Iterator[Piece]:
+    speaker, start, until = None, None, None
+    for row in rows:
+        speaker = row.speaker or speaker
+        for part in row.parts:
+            if not isinstance(part, Stamp):
+                yield from [(speaker, part)] * bool(part)
+            elif part.start is not None and part.start != start:
+                if until is not None and until < part.start:
+                    yield until
+                yield _Closing(part.start) if row.shape == "xT" else part.start
+                start, until = part.start, part.until
+    if until is not None:
+        yield until
