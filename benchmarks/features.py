@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 import tracemalloc
+import zipfile
 from collections import Counter
 from contextlib import contextmanager
 
@@ -16,8 +17,9 @@ from common import RAADI, collection, english, fresh, measure, milliseconds, par
 
 from raadi import Archive, Segment, Transcript, language_model, readers
 from raadi.concepts import thesaurus_files
-from raadi.exports.transcripts import FORMATS, write
+from raadi.exports.transcripts import write
 from raadi.readers import metadata
+from raadi.times import clock
 
 
 @contextmanager
@@ -97,7 +99,7 @@ def write_samples(folder, transcript):
 
     folder.mkdir(parents=True)
     cues, document, pdf = transcript.segments, docx.Document(), FPDF()
-    texts = {kind: write(transcript, kind) for kind in FORMATS}
+    texts = {kind: write(transcript, kind) for kind in ("txt", "json", "srt", "vtt", "ctm", "eaf", "textgrid")}
     turns = "".join(
         f'<Turn speaker="{cue.speaker}" startTime="{cue.start}" endTime="{cue.end}">{cue.text}</Turn>\n' for cue in cues
     )
@@ -112,12 +114,18 @@ def write_samples(folder, transcript):
             f"[{cue.start // 3600}:{cue.start // 60 % 60:02}:{cue.start % 60:02}] {cue.speaker}: {cue.text}\n"
             for cue in cues
         ),
+        "rtf": "{\\rtf1\\ansi " + "".join(f"{cue.text}\\par\n" for cue in cues) + "}",
+        "otr": json.dumps(
+            {"text": "".join(f'<p><span data-timestamp="{c.start}">{clock(c.start)}</span> {c.text}</p>' for c in cues)}
+        ),
         "csv": "file,title,date\n" + "".join(f"{cue.start}.wav,{cue.text},21/06/1974\n" for cue in cues),
         "ttl": "@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n"
         + "".join(f'<{cue.start}> s:prefLabel "{cue.text[:20]}"; s:broader <0> .\n' for cue in cues),
     }
     for kind, text in texts.items():
         (folder / f"a.{kind}").write_text(text, "utf-8")
+    with zipfile.ZipFile(folder / "a.odt", "w", zipfile.ZIP_DEFLATED) as package:
+        package.writestr("content.xml", f"<text>{texts['html']}</text>")
     pdf.add_page()
     pdf.set_font("Helvetica", size=8)
     for cue in cues:

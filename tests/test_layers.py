@@ -149,7 +149,9 @@ def test_raadis_own_exports_do_not_replace_the_tapes_words_until_they_are_edited
     (exported,) = archive.export_transcripts(folder / "subtitles", kind)
     archive.export(folder / "backup")
     assert archive.add(folder, model="whisper-base").recognised == [str(path)]
-    assert [(entry.path, entry.origin) for entry in archive.files()] == [(str(path), "whisper-base")]
+    assert [(entry.path, entry.origin) for entry in archive.files() if entry.state != "unread"] == [
+        (str(path), "whisper-base")
+    ]
 
     write(folder / exported.name, exported.read_text("utf-8").replace("morning", "evening"))
     archive.add(folder)

@@ -53,7 +53,7 @@ def assert_whole(archive, root):
 
 
 @pytest.mark.parametrize("how", ["archive", "backup", "archive without its files"])
-def test_all_of_it_opens_and_nothing_is_read_or_transcribed_again(old, tmp_path, how):
+def test_all_of_it_opens_and_nothing_is_transcribed_again(old, tmp_path, how):
     if how.endswith("files"):
         (old / "files").rename(old / "away")
     with Archive(tmp_path / "restored" if how == "backup" else old / "archive") as archive:
@@ -67,7 +67,8 @@ def test_all_of_it_opens_and_nothing_is_read_or_transcribed_again(old, tmp_path,
         assert (report.recognised, report.removed, report.failed) == ([], [], {})
         assert [places(archive, word) for word in ("Kismaayo", "navires")] == [["talk.opus"]] * 2
         if not how.endswith("files"):  # a transcript that was out of reach is read again
-            assert report.indexed == []
+            assert {archive.files(path)[0].kind for path in report.indexed} == {"document"}  # by today's readers
+            assert archive.add(old / "files", speakers=0).indexed == []
             assert_whole(archive, old)
         assert archive.add(old / "files", speakers="auto").recognised == []
         assert [speaker.name for speaker in archive.list_speakers(old / "files/harbour.opus")] == ["Speaker 1"]

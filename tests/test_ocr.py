@@ -45,6 +45,13 @@ def test_columns_are_read_one_after_the_other():
     assert [line.text for line in ocr.read(np.array(printed(left, 1, right).convert("RGB")), 2)] == left + right
 
 
+def test_a_script_that_the_model_lacks_gives_no_lines():
+    page = Image.new("RGB", (1100, 400), "white")
+    text = "Мы шли двенадцать дней со стадом, пока\nне дошли до колодцев у большой реки."
+    ImageDraw.Draw(page).multiline_text((30, 60), text, 0, ImageFont.truetype("DejaVuSans.ttf", 30), spacing=20)
+    assert ocr.read(np.array(page), 2) == []
+
+
 def test_scans_wait_resume_move_and_are_forgotten(archive, folder, tmp_path, monkeypatch):
     file = scanned_pdf(folder / "typescript.pdf")
     with monkeypatch.context() as patch:

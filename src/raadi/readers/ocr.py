@@ -14,6 +14,7 @@ from raadi.readers.text import tidy
 SIDE = 1600  # pixels along a page: typewritten letters are then some twenty high
 _UPRIGHT = 0.88  # mean confidence; a page that is upside down gets about 0.7
 _LEGIBLE = 0.75  # of a line
+_SPARSEST = 0.4  # characters to a line's height; in a script that the model lacks, it writes only the punctuation
 _MOST_SURE = 0.99  # so that the words are known to be a machine's
 
 
@@ -52,7 +53,8 @@ def _pieces(result: Any) -> Iterator[Line]:
     boxes = result.boxes @ np.array([[math.cos(skew), -math.sin(skew)], [math.sin(skew), math.cos(skew)]])
     has_words = len(result.word_results) == len(result.txts)
     for number, (text, score, box) in enumerate(zip(map(tidy, result.txts), result.scores, boxes, strict=True)):
-        if text and score >= _LEGIBLE:
+        width, height = np.linalg.norm(box[1:3] - box[:2], axis=1)
+        if text and score >= _LEGIBLE and len(text) >= _SPARSEST * width / height:
             parts = [part for part in result.word_results[number] if part and part[0]] if has_words else []
             by_letter = iter([confidence for part, confidence, _ in parts for _ in part.strip()])
             confidences = [min(fmean(next(by_letter, score) for _ in word), _MOST_SURE) for word in text.split()]
