@@ -12,7 +12,7 @@ OLDEST_PYTHON ?= $(shell system=$$(command -pv python3) && \
 # These run against the installed wheel, and may import only what the test-core extra installs.
 WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http language metadata migration offline readers server tags transcripts)
 
-.PHONY: demo speaker-model test lint wheel test-newest test-lowest
+.PHONY: demo speaker-model test lint page page-types wheel test-newest test-lowest
 
 demo: .venv/base
 	$(BIN)/raadi demo
@@ -24,10 +24,23 @@ speaker-model: .venv/base
 test: .venv/dev speaker-model
 	$(BIN)/pytest
 
-lint: .venv/dev
+lint: .venv/dev page-types
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	cd page && npm run --silent lint && npm run --silent build -- --check
+
+# The page's bundle is committed, so only those who change it need Node.
+page: page/node_modules
+	cd page && npm run --silent build
+
+page-types: .venv/dev page/node_modules
+	$(BIN)/python scripts/make_openapi.py > page/openapi.json
+	cd page && npm run --silent types
+
+page/node_modules: page/package-lock.json
+	cd page && npm ci --silent
+	touch $@
 
 wheel: .venv/dev
 	rm -rf dist

@@ -47,6 +47,18 @@ def retimed(text: str, old: Segment) -> tuple[Word, ...]:
     return tuple(Word(word.text, *(min(max(time, start), end) for time in word[1:3])) for word in words)
 
 
+def counterpart(text: str, other: str, begin: int, end: int) -> tuple[int, int]:
+    """The range of another version of a text that stands for a range of this one: all between the matches around it."""
+    low, high = 0, len(other)
+    for block in Levenshtein.opcodes(text, other).as_matching_blocks():
+        if block.size and block.a < begin:
+            low = block.b + min(block.size, begin - block.a)
+        if block.size and block.a + block.size > end:
+            high = block.b + max(end - block.a, 0)
+            break
+    return low, max(high, low)
+
+
 def _timed(texts: Sequence[str], hypothesis: Sequence[Word]) -> tuple[list[list[Word]], float]:
     """Each text's words with times from the hypothesis, and the share of letters that matched."""
     written = [re.findall(r"\s*\S{1,40}", f" {text}") for text in texts]

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -76,6 +76,16 @@ class Words:
         begin, end = self._offsets[numbers[0]], self._offsets[numbers[-1] + 1]
         before, after = self._letters[max(begin - _CONTEXT, 0) : begin], self._letters[end : end + _CONTEXT]
         return replace(anchor, spans=tuple(spans), quote=self._spelling(numbers), before=before, after=after)
+
+    def are_consecutive(self, spans: Sequence[Span]) -> bool:
+        return all(second == first + 1 for first, second in pairwise(self._numbers(spans)))
+
+    def divided(self, spans: Sequence[Span], time: float) -> list[tuple[Span, ...]]:
+        """The words before a time, and the others. Where there are two or more, each side gets one."""
+        numbers = self._numbers(spans)
+        count = sum(self._words[number].start + self._words[number].end < 2 * time for number in numbers)
+        count = min(max(count, 1), len(numbers) - 1) if len(numbers) > 1 else count
+        return [self._spans(numbers[:count]), self._spans(numbers[count:])]
 
     def by_id(self, anchor: Anchor, correction: Segment) -> Placement | None:
         """On the layer that it was made on, if its segments are still there."""

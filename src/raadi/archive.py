@@ -1,7 +1,7 @@
 """Archive: the one entry object. Each method hands its work to the part that has that job."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,12 +14,18 @@ from raadi.errors import NotFoundError, RaadiError, UsageError, about
 from raadi.readers.discovery import absolute
 from raadi.readers.text import tidy
 from raadi.records import (
+    Citation,
     Concept,
     Explanation,
     Gloss,
     Hit,
     Hits,
+    Name,
+    Note,
     OnProgress,
+    Overview,
+    Place,
+    Replacement,
     Segment,
     Speaker,
     SpeakerChange,
@@ -37,9 +43,11 @@ from raadi.store.migrations import open_catalogue
 from raadi.store.verification import Findings, check
 
 if TYPE_CHECKING:
+    from raadi.annotating import Annotator
     from raadi.editing import Editor
     from raadi.ingest.run import Report
     from raadi.naming import Naming
+    from raadi.quoting import Stretch
     from raadi.speech.question import Voice
     from raadi.writer import Writer
 
@@ -113,6 +121,10 @@ class Archive:
         """Every place where a word or name is said or written, the likeliest first."""
         return self._searcher.find(term, k, filters)
 
+    def places(self, term: str, *, k: int | None = None, **filters: Unpack[Filters]) -> dict[str, list[Hit]]:
+        """The hits of `find` by tape or document, in the order in which they are said."""
+        return self._searcher.places(term, k, filters)
+
     def similar(self, to: Hit | str, *, k: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
         """Passages like a hit, or like the passage of that name."""
         return self._searcher.similar(to if isinstance(to, str) else to.passage, k, filters)
@@ -155,9 +167,19 @@ class Archive:
             raise NotFoundError("the archive has no such file")
         return entry
 
-    def transcript(self, path: PathLike, name: str | None = None) -> Transcript:
+    def transcript(
+        self, path: PathLike, name: str | None = None, *, within: tuple[float, float] | None = None
+    ) -> Transcript:
         """What an indexed file says; of a file of several documents, the one with that id or else the first."""
-        return self._catalogue.documents.transcript(absolute(path), name)
+        return self._catalogue.documents.transcript(absolute(path), name, within)
+
+    def overview(self, path: PathLike, name: str | None = None) -> Overview:
+        """A tape's chapters, and the names and subjects that set it apart."""
+        return self._searcher.overview(absolute(path), name)
+
+    def names(self, **filters: Unpack[Filters]) -> list[Name]:
+        """An index of the names that are said or written, with the spellings of each."""
+        return self._searcher.names(filters)
 
     def markers(self, path: PathLike) -> Transcript:
         """A recording's own cue markers and chapters."""
@@ -166,6 +188,10 @@ class Archive:
     def metadata(self, under: PathLike | None = None) -> dict[str, dict[str, str]]:
         """For each file that has any, its fields."""
         return self._catalogue.metadata.merged(None if under is None else [entry.path for entry in self.files(under)])
+
+    def describe(self, path: PathLike, fields: Mapping[str, str | None]) -> None:
+        """Edit a file's metadata. An empty value hides a field, and None gives it back to the file or its sheet."""
+        self._annotator.describe(absolute(path), fields)
 
     def speakers(self) -> list[str]:
         """The names of all who have words in the archive."""
@@ -215,9 +241,9 @@ class Archive:
         """Take files out, and count them. Only `forget` erases their transcripts and corrections."""
         return sum(self.remove_counting(paths, forget=forget))
 
-    def remove_counting(self, paths: Paths, *, forget: bool = False) -> list[int]:
-        """As `remove`, with a count for each of the paths."""
-        return self._writer.remove(_absolute(paths), forget)
+    def remove_counting(self, paths: Paths, *, forget: bool = False, keep_transcripts: bool = False) -> list[int]:
+        """As `remove`, with a count for each of the paths. Kept transcripts wait to be indexed by themselves."""
+        return self._writer.remove(_absolute(paths), forget, keep_transcripts)
 
     def rebuild(self, on_progress: OnProgress = quiet) -> None:
         """Make the index afresh from the catalogue. Neither the files nor a recogniser are needed."""
@@ -229,12 +255,19 @@ class Archive:
         """Give a segment of `transcript(path)` a new text. BusyError if it has changed since it was read."""
         return self._editor.correct(absolute(path), segment, text)
 
+    def split(self, path: PathLike, segment: Segment, at: int) -> list[Segment]:
+        """Make two of a segment, the second from its character `at` on."""
+        return self._editor.split(absolute(path), segment, at)
+
+    def join(self, path: PathLike, first: Segment, second: Segment) -> Segment:
+        return self._editor.join(absolute(path), first, second)
+
     def undo(self, path: PathLike, segment: Segment) -> None:
         """Take back the correction that this segment is, whether it is in force or unplaced."""
         self._editor.undo(absolute(path), segment)
 
     def corrected(self) -> list[tuple[str, Segment]]:
-        """Every correction in force, with its file: what `train` takes from an archive."""
+        """Every confirmed correction in force, with its file: what `train` takes from an archive."""
         return self._catalogue.documents.corrected()
 
     def to_correct(self, *, k: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
@@ -244,6 +277,70 @@ class Archive:
     def unplaced(self) -> list[Unplaced]:
         """The corrections that are kept but not in force."""
         return self._catalogue.corrections.unplaced()
+
+    def soundalikes(self, name: str, heard: Iterable[str] = (), **filters: Unpack[Filters]) -> list[Hit]:
+        """Places on tape that sound like a name, or like what it was corrected from or `heard` as, and lack it."""
+        from raadi.replacing import soundalikes
+
+        return soundalikes(self._catalogue, partial(self.find, **filters), name, _texts(heard))
+
+    def replace(self, places: Iterable[Hit | Place], name: str) -> Replacement:
+        """Write a name in these places, as one step. It joins the vocabulary."""
+        from raadi.replacing import replace_all
+
+        chosen = [place.place if isinstance(place, Hit) else place for place in places]
+        return replace_all(self._catalogue, self._editor, chosen, name)
+
+    def replacements(self) -> list[Replacement]:
+        return self._catalogue.corrections.replacements()
+
+    def undo_replacement(self, number: int | None = None) -> Replacement:
+        """Take back a replacement, or the latest."""
+        from raadi.replacing import undo
+
+        return undo(self._catalogue, self._editor, number)
+
+    # Notes and quotations. A stretch is given by its `words`, by its `start` and `end`, or by both.
+
+    def add_note(self, path: PathLike, text: str = "", tags: Iterable[str] = (), **stretch: Unpack["Stretch"]) -> Note:
+        return self._annotator.add(absolute(path), text, _texts(tags), stretch)
+
+    def edit_note(self, number: int, text: str | None = None, tags: Iterable[str] | None = None) -> Note:
+        return self._annotator.edit(number, text, None if tags is None else _texts(tags))
+
+    def remove_note(self, number: int) -> None:
+        self._annotator.remove(number)
+
+    def notes(self, under: PathLike | None = None, *, tag: str | None = None) -> list[Note]:
+        """File by file, in the order of their words."""
+        return self._annotator.listed(_optional(under), tag)
+
+    def tags(self) -> list[str]:
+        return self._catalogue.notes.tags()
+
+    def cite(self, path: PathLike, *, address: str | None = None, **stretch: Unpack["Stretch"]) -> Citation:
+        """A quotation with its source. Its link leads to the web app at `address`."""
+        from raadi import quoting
+
+        return quoting.cite(self._catalogue, absolute(path), stretch, address or quoting.ADDRESS)
+
+    def clip(self, path: PathLike, **stretch: Unpack["Stretch"]) -> bytes:
+        """Exactly that stretch of a recording, as WAV."""
+        from raadi.listening import clip
+
+        return clip(self._catalogue, absolute(path), stretch)
+
+    def waveform(self, path: PathLike) -> bytes:
+        """A recording's level in decibels, a byte for each tenth of a second."""
+        from raadi.listening import waveform
+
+        return waveform(self._catalogue, absolute(path))
+
+    def within_reach(self, path: PathLike) -> Entry:
+        """A recording's file or, if that is on a drive that is unplugged, a copy of it."""
+        from raadi.listening import within_reach
+
+        return within_reach(self._catalogue, absolute(path))
 
     # Speakers. Each change returns its number, by which it can be undone.
 
@@ -356,7 +453,7 @@ class Archive:
     def export_transcript(
         self, path: PathLike, format: str, name: str | None = None, *, tier: str | None = None
     ) -> bytes:
-        """One file's transcript, with its corrections, in UTF-8. The tier that has no name is "main"."""
+        """One file's transcript, with its corrections: DOCX, or text in UTF-8. The tier that has no name is "main"."""
         from raadi.exports.folders import render
 
         return render(self._catalogue, absolute(path), format, name, tier)
@@ -382,6 +479,12 @@ class Archive:
         from raadi.editing import Editor
 
         return Editor(self._catalogue, self._index)
+
+    @cached_property
+    def _annotator(self) -> "Annotator":
+        from raadi.annotating import Annotator
+
+        return Annotator(self._catalogue, self._editor)
 
     @cached_property
     def _naming(self) -> "Naming":

@@ -5,9 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
+from raadi.times import clock
+
 Kind = Literal["transcript", "translation", "notes", "markers", "text", "ocr"]  # of a layer; the last two, of documents
 TOPICS = "index"  # the tier of OHMS's index of topics
 NOTES = "notes"  # that of a transcript's header, footnotes and appendices
+NOTE = "note"  # the tier of hits in users' notes
 METADATA = "metadata"  # the tier of hits in a file's fields
 
 
@@ -196,6 +199,15 @@ class Gloss(NamedTuple):
     text: str
 
 
+class Place(NamedTuple):
+    """Some words on a tape."""
+
+    path: str
+    at: float
+    text: str
+    tier: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Hit:
     id: str  # the document's: its `_id` in a corpus, otherwise its path
@@ -219,6 +231,11 @@ class Hit:
     turns: Turns = ()  # if it has several
     glosses: tuple[Gloss, ...] = ()  # in another language than the query's: the query's word for each matched one
 
+    @property
+    def place(self) -> Place:
+        """Of its first match."""
+        return Place(self.path, self.at or 0.0, self.text[slice(*self.marks[0])] if self.marks else "", self.tier)
+
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
 
@@ -232,6 +249,91 @@ class Hits(list[Hit]):
 
     def left_out(self) -> dict[str, Any]:
         return {"weaker": self.weaker, "absent": self.absent, "untranslated": self.untranslated}
+
+
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    """A name that was put in many places in one step."""
+
+    number: int
+    name: str
+    segments: int  # that it changed, and that have not been corrected since
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A user's note and tags on a stretch of words."""
+
+    number: int
+    path: str
+    text: str
+    tags: tuple[str, ...]
+    start: float | None
+    end: float | None
+    page: int | None
+    tier: str | None
+    name: str | None  # of one of several documents in the file
+    words: str  # on tape, as they read now
+    before: str  # the text that precedes them
+    speakers: tuple[str, ...]
+    made: str  # in UTC
+    is_placed: bool  # False while its file is not in the archive
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A quotation and its source. As a string, it is ready to paste."""
+
+    path: str
+    words: str  # a line for each turn, with its speaker if there are several
+    speakers: tuple[str, ...]
+    title: str
+    date: str | None
+    identifier: str
+    start: float | None
+    end: float | None
+    page: int | None
+    link: str
+
+    def __str__(self) -> str:
+        place = self.page and f"p. {self.page}" if self.start is None else f"{clock(self.start)}–{clock(self.end or 0)}"
+        facts = " and ".join(self.speakers), self.title, self.date, self.identifier, place
+        return f"“{self.words}”\n{', '.join(str(fact) for fact in facts if fact)}. {self.link}"
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    start: float
+    end: float
+    terms: tuple[str, ...]  # that set it apart from the others
+    opening: str  # its first words
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    text: str
+    count: int
+    at: float | None  # where a name is first said, or a subject most
+    page: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """What is on one tape, or in one document."""
+
+    chapters: list[Chapter]
+    names: list[Subject]
+    subjects: list[Subject]
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """An entry in an archive's index of names."""
+
+    text: str  # its commonest spelling
+    count: int
+    files: int
+    spellings: dict[str, int] = field(hash=False)
 
 
 @dataclass(frozen=True, slots=True)

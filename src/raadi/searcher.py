@@ -14,7 +14,7 @@ from raadi.errors import NotFoundError, UsageError
 from raadi.language import language_code
 from raadi.lexicons import lexicon_of
 from raadi.models.known import DEFAULT_RECOGNISER
-from raadi.records import Concept, Explanation, Gloss, Hit, Hits, OnProgress, quiet
+from raadi.records import Concept, Explanation, Gloss, Hit, Hits, Name, OnProgress, Overview, quiet
 from raadi.retrieval import voices
 from raadi.retrieval.crossing import translations_of
 from raadi.retrieval.explanation import explain
@@ -106,6 +106,23 @@ class Searcher:
         snapshot = self._index.snapshot()
         return self._with_metadata(find(snapshot, parse(term), k, allowed(snapshot, self._catalogue, filters)))
 
+    def places(self, term: str, k: int | None, filters: Filters) -> dict[str, list[Hit]]:
+        by_document: dict[str, list[Hit]] = {}
+        for hit in sorted(self.find(term, k, filters), key=_reading_order):
+            by_document.setdefault(hit.id, []).append(hit)
+        return by_document
+
+    def names(self, filters: Filters) -> list[Name]:
+        from raadi.overview import names
+
+        snapshot = self._index.snapshot()
+        return names(snapshot, allowed(snapshot, self._catalogue, filters))
+
+    def overview(self, path: Path, name: str | None) -> Overview:
+        from raadi.overview import overview
+
+        return overview(self._index.snapshot(), self._catalogue.documents.transcript(path, name))
+
     def similar(self, name: str, k: int, filters: Filters) -> list[Hit]:
         _check_count(k)
         snapshot = self._index.snapshot()
@@ -178,6 +195,10 @@ class Searcher:
         fields = self._catalogue.metadata.merged(hit.path for hit in found)
         found[:] = [replace(hit, metadata=fields[hit.path]) if hit.path in fields else hit for hit in found]
         return found
+
+
+def _reading_order(hit: Hit) -> tuple[object, ...]:
+    return hit.path, hit.id, hit.at is None, hit.at or 0, hit.page or 0, int(hit.passage.rpartition("-")[2]), hit.marks
 
 
 def _check_count(k: int | None) -> None:

@@ -13,6 +13,12 @@ def clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
+def timecode(seconds: float | None) -> str:
+    """Always with hours, so that a spreadsheet does not take minutes for them."""
+    whole = int(seconds or 0)
+    return "" if seconds is None else f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}"
+
+
 def listed(what: str, spans: Sequence[Sequence[float]]) -> str | None:
     """A message that names the first ten spans, or None if there are none."""
     times = ", ".join(f"{clock(start)}–{clock(end)}" for start, end in spans[:10])

@@ -23,11 +23,15 @@ def gather(catalogue: Catalogue) -> tuple[str, ...]:
     return tuple(islice(dict.fromkeys(phrases), MOST_PHRASES))
 
 
+def checked(phrase: str) -> str:
+    if not 0 < len((phrase := tidy(phrase)).split()) <= MOST_WORDS or len(phrase) > 100:
+        cause = f"'{phrase[:40]}…' is too long: " if phrase else ""
+        raise UsageError(f"{cause}give a word or a name of up to {MOST_WORDS} words")
+    return phrase
+
+
 def add(catalogue: Catalogue, phrases: Iterable[str]) -> None:
-    tidied = set(filter(None, map(tidy, phrases)))
-    for phrase in tidied:
-        if len(phrase.split()) > MOST_WORDS or len(phrase) > 100:
-            raise UsageError(f"'{phrase[:40]}…' is too long: give a word or a name of up to {MOST_WORDS} words")
+    tidied = set(map(checked, filter(tidy, phrases)))
     if len(tidied.union(catalogue.vocabulary.all())) > MOST_PHRASES:
         raise UsageError(f"a vocabulary may have at most {MOST_PHRASES:,} entries")
     catalogue.vocabulary.add(tidied)
@@ -43,6 +47,7 @@ def remove(catalogue: Catalogue, phrases: Iterable[str]) -> None:
 def _corrected(catalogue: Catalogue) -> Iterator[str]:
     for correction in catalogue.corrections.all_active():
         heard = correction.anchor.quote or ""
+        yield from filter(None, [correction.replacement])
         yield from (name for name in _NAME.findall(correction.segment.text) if letters(name) not in heard)
 
 

@@ -50,9 +50,9 @@ class Writer:
         roots = [path for path in paths if not under or path.is_relative_to(under)]
         return self.add(roots, None, DEFAULT, None, False, True, cluster, (), on_progress)
 
-    def remove(self, roots: Sequence[Path], forget: bool) -> list[int]:
+    def remove(self, roots: Sequence[Path], forget: bool, keep_transcripts: bool) -> list[int]:
         with self.lock():
-            return remove(self._catalogue, self._index, roots, forget)
+            return remove(self._catalogue, self._index, roots, forget, keep_transcripts)
 
     def rebuild(self, on_progress: OnProgress) -> None:
         with self.lock():

@@ -10,11 +10,15 @@ import typer
 from raadi.cli import (
     backup,
     concepts,
+    correct,
     demo,
     evaluate,
     index,
     lexicon,
     models,
+    notes,
+    overview,
+    quote,
     search,
     serve,
     speakers,
@@ -40,6 +44,12 @@ for command in (
     search.search,
     search.find,
     serve.serve,
+    correct.correct,
+    correct.replace,
+    quote.cite,
+    quote.clip,
+    overview.overview,
+    status.metadata,
     concepts.explain,
     concepts.similar,
     concepts.concepts,
@@ -60,6 +70,7 @@ for command in (
     backup.check,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(notes.app, name="note")
 app.add_typer(speakers.app, name="speakers")
 app.add_typer(concepts.thesaurus, name="thesaurus")
 app.add_typer(vocabulary.app, name="vocabulary")

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from raadi.cli.console import counted, plain, print_json, progress, say
-from raadi.cli.options import ArchiveDir, Json, Under, open_archive
+from raadi.cli.options import ArchiveDir, Json, Tier, Under, open_archive
 from raadi.cli.status import unplaced_line
 from raadi.errors import UsageError
 from raadi.exports.transcripts import FORMATS
@@ -17,7 +17,7 @@ def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
     output: Annotated[str | None, Option("--format", metavar="|".join(FORMATS), help="Only the transcripts.")] = None,
     under: Under = None,
-    tier: Annotated[str | None, Option(metavar="NAME", help="Only this tier; the one with no name is 'main'.")] = None,
+    tier: Tier = None,
     archive: ArchiveDir = None,
 ) -> None:
     """Write the whole archive as open files, or its transcripts in one format.

@@ -7,9 +7,11 @@ from typer import Argument, Option
 
 from raadi.records import RELATIONS
 from raadi.retrieval.params import METHODS
+from raadi.times import seconds
 
 if TYPE_CHECKING:
     from raadi.archive import Archive
+    from raadi.quoting import Stretch
     from raadi.retrieval.filters import Filters
 
 ArchiveDir = Annotated[
@@ -37,6 +39,17 @@ Where = Annotated[
     list[str] | None, Option(metavar="FIELD=VALUE", help="Only where metadata says so, as in date=1974..1979.")
 ]
 Clips = Annotated[Path | None, Option(metavar="DIR", help="Save each hit's sound there.")]
+File = Annotated[Path, Argument(metavar="PATH", help="A file of the archive.")]
+Words = Annotated[str | None, Option(metavar="TEXT", help="The words, as the file has them.")]
+From = Annotated[str | None, Option("--from", metavar="TIME", help="Such as 12:30. Alone, the sentence at that time.")]
+To = Annotated[str | None, Option(metavar="TIME", help="Where the stretch ends.")]
+Page = Annotated[int | None, Option(metavar="N", min=1, help="The page of the words.")]
+Tier = Annotated[str | None, Option(metavar="NAME", help="Only this tier; the one with no name is 'main'.")]
+
+
+def stretch(words: str | None, start: str | None, end: str | None, tier: str | None, page: int | None) -> "Stretch":
+    first, last = (None if time is None else seconds(time) for time in (start, end))
+    return {"words": words, "start": first, "end": last, "tier": tier, "page": page}
 
 
 def filters(under: str | None, language: str | None, kind: str | None, where: list[str] | None) -> "Filters":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from raadi.cli import options
-from raadi.cli.console import counted, progress, say, say_left_out, show_results
+from raadi.cli.console import counted, progress, say, say_left_out, short, show_results
 from raadi.cli.options import ArchiveDir, Json, open_archive
 from raadi.errors import UsageError, about
 from raadi.records import Hit, Progress
@@ -87,6 +87,7 @@ def find(
     term: Annotated[list[str], Argument(metavar="TERM", help="A word or name.")],
     k: Annotated[int | None, Option("-k", metavar="N", min=1, help="At most this many places.")] = None,
     output: Output = None,
+    by_tape: Annotated[bool, Option("--by-tape", help="In the order said, with a count for each tape.")] = False,
     under: options.Under = None,
     language: options.InLanguage = None,
     kind: options.Kind = None,
@@ -101,7 +102,13 @@ def find(
     """
     show = _hit_printer(output, json, clips, 100)
     with open_archive(archive) as opened:
-        show(opened.find(" ".join(term), k=k, **options.filters(under, language, kind, where)))
+        filters = options.filters(under, language, kind, where)
+        if not by_tape:
+            return show(opened.find(" ".join(term), k=k, **filters))
+        places = opened.places(" ".join(term), k=k, **filters)
+        show([hit for hits in places.values() for hit in hits])
+        for document, hits in places.items():
+            say(f"{len(hits):>6,}  {short(document)}")
 
 
 def question(archive: "Archive", text: list[str] | None, audio: Path | None) -> str:

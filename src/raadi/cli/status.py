@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from raadi.cli.console import plain, print_json, say, short
-from raadi.cli.options import ArchiveDir, Json, open_archive
+from raadi.cli.options import ArchiveDir, File, Json, open_archive
+from raadi.errors import NotFoundError, UsageError
 from raadi.times import clock
 
 
@@ -58,3 +59,31 @@ def list_(
 def unplaced_line(correction: dict[str, Any]) -> str:
     place = f"{short(correction['path'])}, at {clock(correction['start'])}"
     return f'{place}: the correction "{correction["text"]}" is kept but not in force, since {correction["cause"]}'
+
+
+def metadata(
+    path: File,
+    fields: Annotated[
+        list[str] | None, Argument(metavar="[FIELD=VALUE]...", help="With no value, the field is hidden.")
+    ] = None,
+    reset: Annotated[list[str] | None, Option(metavar="FIELD", help="Give it back to the file or its sheet.")] = None,
+    json: Json = False,
+    archive: ArchiveDir = None,
+) -> None:
+    """Show or edit a file's metadata.
+
+    Example: raadi metadata tape.mp3 title="The long dry season" date=1974-08-02
+    """
+    if not all("=" in field for field in fields or ()):
+        raise UsageError("give each field as FIELD=VALUE")
+    edits: dict[str, str | None] = {name: value for name, _, value in (field.partition("=") for field in fields or ())}
+    with open_archive(archive) as opened:
+        if edits or reset:
+            opened.describe(path, edits | dict.fromkeys(reset or ()))
+        elif len(opened.files(path)) != 1:
+            raise NotFoundError(f"{path} is no file of the archive")
+        shown = next(iter(opened.metadata(path).values()), {})
+    if json:
+        print_json(shown)
+    for name, value in () if json else shown.items():
+        print(plain(f"{name}: {value}"))

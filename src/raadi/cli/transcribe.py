@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from raadi.cli.console import print_json, progress, say
 from raadi.cli.options import Language, Model, Speakers
 from raadi.errors import UsageError
-from raadi.exports.transcripts import FORMATS, JOINABLE, format_named, write
+from raadi.exports.transcripts import FORMATS, JOINABLE, encoded, format_named
 
 
 def transcribe(
@@ -25,6 +25,8 @@ def transcribe(
     """
     if (output := format_named(output)) not in JOINABLE and len(files) > 1:
         raise UsageError(f"{output} holds one recording; transcribe each file by itself")
+    if output == "docx" and sys.stdout.isatty():
+        raise UsageError("DOCX is no text; send it to a file, with > talk.docx")
     from raadi.speech.transcription import diarize_all, transcribe_all
 
     failed = False
@@ -40,6 +42,7 @@ def transcribe(
                 if output == "json":  # so that line n is always file n
                     print_json({"language": None, "text": "", "segments": [], "error": str(result)})
             else:
-                sys.stdout.write(write(result, output, file))
+                sys.stdout.flush()
+                sys.stdout.buffer.write(encoded(result, output, file))
             sys.stdout.flush()
     raise Exit(int(failed))

@@ -5,11 +5,12 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
 from raadi.errors import NotFoundError, UsageError
-from raadi.exports.transcripts import MAIN, format_named, of_tier, write
+from raadi.exports.transcripts import MAIN, encoded, format_named, of_tier, suffix_of
 from raadi.store.catalogue import Catalogue
 from raadi.store.files import Entry
 
@@ -38,11 +39,12 @@ def unused(path: Path) -> Path:
 
 def render(catalogue: Catalogue, path: Path, kind: str, name: str | None, tier: str | None) -> bytes:
     """The catalogue notes its digest, to know it again if it is saved in a folder that is indexed."""
-    transcript = catalogue.documents.transcript(path, name)
+    fields = catalogue.metadata.merged([str(path)]).get(str(path), {})
+    transcript = replace(catalogue.documents.transcript(path, name), fields=tuple(fields.items()))
     if tier and not (chosen := of_tier(transcript, tier)).segments:
         tiers = dict.fromkeys(segment.tier or MAIN for segment in transcript.segments)
         raise NotFoundError(f"{path.name} has no tier '{tier}'; it has {', '.join(tiers) or 'none'}")
-    content = write(chosen if tier else transcript, kind, path).encode(errors="replace")
+    content = encoded(chosen if tier else transcript, kind, path)
     if catalogue.is_writable:
         catalogue.sources.add_export(hashlib.sha256(content).hexdigest(), path)
     return content
@@ -61,7 +63,7 @@ def write_transcripts(
             (subfolder := draft.joinpath(*path.parent.parts[shared:])).mkdir(parents=True, exist_ok=True)
             for name in catalogue.documents.names(path):
                 stem = re.sub(r'[\\/:*?"<>|]', "_", f"{path.stem} {name[:100]}") if name else path.stem
-                file = unused(subfolder / f"{stem}.{'TextGrid' if kind == 'textgrid' else kind}")
+                file = unused(subfolder / f"{stem}{suffix_of(kind)}")
                 with suppress(NotFoundError):
                     file.write_bytes(render(catalogue, path, kind, name, tier))
                     written.append(folder / file.relative_to(draft))

@@ -1,8 +1,5 @@
 """Hits as a spreadsheet, a TREC run, or clips of sound."""
 
-import csv
-import io
-import re
 import wave
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,28 +9,23 @@ import numpy as np
 
 from raadi.errors import about
 from raadi.exports.folders import unused
+from raadi.exports.spreadsheet import with_metadata
 from raadi.exports.transcripts import field
 from raadi.records import Hit
-from raadi.times import clock
+from raadi.times import clock, timecode
 
 LISTENING_RATE = 24_000  # of sound for people, who hear more than the recogniser does
 _COLUMNS: tuple[str, ...] = ("path", "id", "at", "start", "end", "page", "speaker", "tier", "language", "score", "text")
 _COLUMNS += ("play_at", "confidence")
 _MARGIN = 0.5  # seconds around a clip
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def as_csv(hits: Sequence[Hit]) -> str:
-    """A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
-    names = list(dict.fromkeys(name for hit in hits for name in hit.metadata))
-    rows = [[*_COLUMNS, *(f"file {name}" if name in _COLUMNS else name for name in names)]]
-    rows += [
-        [*(getattr(hit, name) for name in _COLUMNS), *(hit.metadata.get(name, "") for name in names)] for hit in hits
-    ]
-    text = io.StringIO()
-    cells = ([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(cells)
-    return text.getvalue()
+    def row(hit: Hit) -> list[object]:
+        matched = "; ".join(dict.fromkeys(hit.text[begin:end] for begin, end in hit.marks))
+        return [*(getattr(hit, name) for name in _COLUMNS), timecode(hit.at), matched]
+
+    return with_metadata((*_COLUMNS, "timecode", "matched"), list(map(row, hits)), [hit.metadata for hit in hits])
 
 
 def as_trec(query_id: str, ranked: Iterable[tuple[str, float]], tag: str) -> str:
@@ -67,8 +59,8 @@ def write_clips(hits: Sequence[Hit], folder: str | Path) -> list[Path]:
     return sorted(clips)
 
 
-def write_wave(file: IO[bytes], blocks: Iterable[np.ndarray]) -> None:
+def write_wave(file: IO[bytes], blocks: Iterable[np.ndarray], rate: int = LISTENING_RATE) -> None:
     with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, LISTENING_RATE, 0, "NONE", ""))
+        writer.setparams((1, 2, rate, 0, "NONE", ""))
         for block in blocks:
             writer.writeframesraw((block.clip(-1, 1) * 32767).astype("int16").tobytes())

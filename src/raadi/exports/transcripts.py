@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from raadi.errors import UsageError
-from raadi.exports import subtitles
+from raadi.exports import readable, subtitles
 from raadi.labels import is_automatic
 from raadi.records import Segment, Transcript
 
@@ -88,6 +88,7 @@ def _annotations(transcript: Transcript, recording: Path, kind: str) -> str:
 
 _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "txt": _text,
+    "readable": readable.text,
     "json": _json,
     "srt": lambda transcript, _: _subtitles(transcript, "srt"),
     "vtt": lambda transcript, _: _subtitles(transcript, "vtt"),
@@ -96,7 +97,8 @@ _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "eaf": lambda transcript, recording: _annotations(transcript, recording, "eaf"),
     "textgrid": lambda transcript, recording: _annotations(transcript, recording, "textgrid"),
 }
-FORMATS = tuple(_WRITERS)
+FORMATS = (*_WRITERS, "docx")
+_WITH_UNTIMED = "txt", "readable", "docx"
 MAIN = "main"
 JOINABLE = ("txt", "json", "ctm", "rttm")  # formats in which several recordings can be concatenated
 
@@ -113,11 +115,25 @@ def of_tier(transcript: Transcript, tier: str) -> Transcript:
     return replace(transcript, segments=tuple(s for s in transcript.segments if (s.tier or MAIN) == tier))
 
 
+def suffix_of(kind: str) -> str:
+    return {"readable": ".txt", "textgrid": ".TextGrid"}.get(kind, f".{kind}")
+
+
+def encoded(transcript: Transcript, kind: str, recording: Path) -> bytes:
+    """As a file, in any of the formats."""
+    if format_named(kind) == "docx":
+        return readable.docx(_prepared(transcript, "docx"), recording)
+    return write(transcript, kind, recording).encode(errors="replace")
+
+
 def write(transcript: Transcript, kind: str, recording: Path = Path("recording")) -> str:
-    """A transcript in the format `kind`. Untimed segments are left out of every format but txt."""
-    kind = format_named(kind)
-    kept = (segment for segment in transcript.segments if segment.text and (segment.start is not None or kind == "txt"))
+    """In one of the formats that are text."""
+    return _WRITERS[kind := format_named(kind)](_prepared(transcript, kind), recording)
+
+
+def _prepared(transcript: Transcript, kind: str) -> Transcript:
+    kept = (s for s in transcript.segments if s.text and (s.start is not None or kind in _WITH_UNTIMED))
     speakers = {segment.speaker for segment in transcript.segments} - {None}
     if kind != "json" and len(speakers) == 1 and is_automatic(speakers.pop() or ""):
         kept = (replace(segment, speaker=None) for segment in kept)  # the label of a lone voice says nothing
-    return _WRITERS[kind](replace(transcript, segments=tuple(kept)), recording)
+    return replace(transcript, segments=tuple(kept))

@@ -1,6 +1,6 @@
-"""Give files their metadata, from themselves and from sheets, and make it searchable."""
+"""Give files their metadata, from themselves, sheets and users, and make it and the notes on them searchable."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -11,12 +11,14 @@ from raadi.ingest.run import log
 from raadi.language import GENERAL
 from raadi.language.identification import by_stop_words
 from raadi.readers import dates
-from raadi.records import METADATA, Segment, Transcript
+from raadi.readers.text import tidy
+from raadi.records import METADATA, NOTE, Segment, Transcript
 from raadi.store.catalogue import Catalogue
 from raadi.store.documents import Shown
 from raadi.store.files import Entry
 from raadi.store.layers import drafts
-from raadi.store.metadata import Fields, SheetRow
+from raadi.store.metadata import Fields, SheetRow, Stored
+from raadi.store.notes import StoredNote
 from raadi.store.sources import Source
 from raadi.times import DAMAGED, listed
 
@@ -70,25 +72,41 @@ def sheet_fields(rows: Iterable[SheetRow]) -> dict[str, Fields]:
     return {path: {name: value for name, (_, value) in fields.items()} for path, fields in by_file.items()}
 
 
-def merge_metadata(catalogue: Catalogue) -> None:
-    """A sheet overrules a file's own tags. Only what has changed is indexed again."""
-    stored, from_sheets = catalogue.metadata.tags_and_merged(), sheet_fields(catalogue.metadata.sheet_rows())
+def merge_metadata(catalogue: Catalogue, paths: Iterable[str] | None = None) -> None:
+    """Edits overrule a sheet, and that a file's own tags. Only what has changed is indexed again."""
+    metadata = catalogue.metadata
     with catalogue.transaction():
-        for path in sorted(stored.keys() | from_sheets.keys()):
-            tags, merged = stored.get(path, ({}, {}))
-            if (fields := tags | from_sheets.get(path, {})) != merged and (entry := catalogue.files.get(path)):
-                catalogue.metadata.set_merged(path, fields)
-                _make_searchable(catalogue, entry, fields)
+        for under in [None] if paths is None else map(Path, paths):
+            stored, from_sheets = metadata.stored(under), sheet_fields(metadata.sheet_rows(under))
+            edited, notes = metadata.edited(under), catalogue.notes.by_file(under)
+            for path in sorted({*stored, *from_sheets, *edited, *notes}):
+                tags, *indexed = stored.get(path, Stored({}, {}, ()))
+                fields = tags | from_sheets.get(path, {}) | edited.get(path, {})
+                fields = {name: value for name, value in fields.items() if value}
+                segments = tuple(filter(None, map(_as_segment, notes.get(path, ()))))
+                if [fields, segments] != indexed and (entry := catalogue.files.get(path)):
+                    metadata.set_merged(path, fields, segments)
+                    _make_searchable(catalogue, entry, fields, segments)
 
 
-def _make_searchable(catalogue: Catalogue, entry: Entry, fields: Fields) -> None:
+def _as_segment(note: StoredNote) -> Segment | None:
+    text = " · ".join(filter(None, [tidy(note.text), *note.tags]))
+    return Segment(text, note.start, note.end, note.page, tier=NOTE) if text else None
+
+
+def _make_searchable(catalogue: Catalogue, entry: Entry, fields: Fields, notes: Sequence[Segment]) -> None:
     text = " · ".join(fields.values())
-    language = code if (code := by_stop_words(text)) != GENERAL else entry.language or GENERAL
+    language = _language(text, entry)
     summary = drafts([Segment(text, language=language, tier=METADATA)] if text else [], "notes")
     markers = drafts(
         (replace(marker, language=language) for marker in catalogue.metadata.markers(entry.path)), "markers"
     )
+    noted = drafts((replace(note, language=_language(note.text, entry)) for note in notes), "notes")
     source = catalogue.sources.put(Source("metadata", path=entry.path))
-    catalogue.layers.put(source.id, summary + markers)
+    catalogue.layers.put(source.id, summary + markers + noted)
     shown = [Shown(layer.id, layer.tier) for layer in catalogue.layers.of_source(source.id)]
     catalogue.documents.show(entry.path, shown, is_metadata=True)
+
+
+def _language(text: str, entry: Entry) -> str:
+    return code if (code := by_stop_words(text)) != GENERAL else entry.language or GENERAL

@@ -11,6 +11,7 @@ from raadi.ingest.diarization import Diarizer
 from raadi.ingest.documents import take_document, untied
 from raadi.ingest.metadata import merge_metadata
 from raadi.ingest.moves import drop_missing, drop_superseded, follow_moves
+from raadi.ingest.notes import follow_words
 from raadi.ingest.run import IngestRun, Report
 from raadi.ingest.scan import Scanner
 from raadi.ingest.settings import apply_settings, remember_for_folders
@@ -169,6 +170,7 @@ def _is_small_text(path: str) -> bool:
 
 
 def _finish(run: IngestRun) -> None:
+    follow_words(run.catalogue, run.report.indexed)
     merge_metadata(run.catalogue)
     run.catalogue.sources.sweep()
     run.embed()

@@ -15,13 +15,20 @@ from raadi.store.home import derived_files, erase
 from raadi.store.index import Effort, Index
 
 
-def remove(catalogue: Catalogue, index: Index, roots: Sequence[Path], forget: bool) -> list[int]:
+def remove(
+    catalogue: Catalogue, index: Index, roots: Sequence[Path], forget: bool, keep_transcripts: bool
+) -> list[int]:
     """How many files there were at each root."""
     with catalogue.transaction():
         found = [catalogue.files.all(root) for root in roots]
         entries = {entry.path: entry for at_root in found for entry in at_root}
         counts = [sum(entry.kind != "transcript" for entry in at_root) or len(at_root) for at_root in found]
         _remove_files(catalogue, list(entries.values()))
+        for transcript in catalogue.files.unused_transcripts():
+            if keep_transcripts:
+                catalogue.files.put(replace(transcript, kind="document", state="waiting", recipe=None))
+            else:
+                catalogue.files.remove(transcript.path)
         if forget:
             remembered, kept = erasure.forget(catalogue, roots)
             counts = [count or earlier for count, earlier in zip(counts, remembered, strict=True)]
@@ -47,7 +54,6 @@ def _remove_files(catalogue: Catalogue, entries: Sequence[Entry]) -> None:
         catalogue.files.remove(path)
     for tape in filter(None, map(catalogue.files.get, bereft)):
         _untie(catalogue, tape, paths)
-    catalogue.files.remove_unused_transcripts()
 
 
 def _untie(catalogue: Catalogue, tape: Entry, removed: Collection[str]) -> None:

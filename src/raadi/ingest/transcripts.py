@@ -147,6 +147,7 @@ class TranscriptReader:
         if not is_same_file or former in self._ties.recordings(member) or (are_two_sounds and not verified):
             return False
         catalogue.corrections.move(source.id, recording)
+        catalogue.notes.move(source.id, recording)
         catalogue.sources.put(replace(source, recording=recording))
         return True
 

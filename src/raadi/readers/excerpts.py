@@ -1,13 +1,15 @@
 """A recording's length and short excerpts of its sound, without decoding all of it."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import av
 import numpy as np
 
-from raadi.readers.audio import RATE, Audio, opened, part_count
+from raadi.readers.audio import RATE, Audio, opened, part_count, stretches
 from raadi.readers.channels import mixed
 from raadi.readers.damage import UNSTAMPED, promised_seconds, seems_damaged, stated_seconds
 
@@ -73,15 +75,33 @@ def excerpts(path: Path, starts: Sequence[float], seconds: float) -> np.ndarray:
     return rows
 
 
+def exactly(path: Path, start: float, end: float, rate: int, is_damaged: bool) -> np.ndarray:
+    """The mono samples between two times, on the clock that transcripts have."""
+    first, last = round(start * rate), round(end * rate)
+    with suppress(av.FFmpegError), opened(path) as (container, tracks):
+        if len(tracks) == 1 and part_count(path) == 1 and not is_damaged:
+            # A seek in a format with no timestamps is a guess. Skipping packets undecoded is exact.
+            near = _decode_near(container, tracks[0], start, end, rate, seek=container.format.name not in UNSTAMPED)
+            _paste(samples := np.zeros(last - first, np.float32), start, *near, rate)
+            return samples
+    return next(stretches(Audio(path, rate), [(first, last)]))
+
+
 def _decode_near(
-    container: av.container.InputContainer, track: av.AudioStream, start: float, end: float
+    container: av.container.InputContainer,
+    track: av.AudioStream,
+    start: float,
+    end: float,
+    rate: int = RATE,
+    seek: bool = True,
 ) -> tuple[np.ndarray, float]:
     """Samples that cover a span, and the time of the first."""
     origin = (container.start_time or 0) / av.time_base
-    if start:
+    if start and seek:
         container.seek(int((origin + max(start - _PREROLL, 0)) / (track.time_base or 1)), stream=track)
-    frames = []
-    for frame in container.decode(track):
+    earliest = -math.inf if seek else (origin + start - 2 * _PREROLL) / (track.time_base or 1)
+    packets, frames = (p for p in container.demux(track) if p.pts is None or p.pts >= earliest), []
+    for frame in (frame for packet in packets for frame in packet.decode()):
         time = (frame.time or 0) - origin
         if time >= end:
             break
@@ -91,7 +111,7 @@ def _decode_near(
         return np.empty(0, np.float32), start
     first_time = (frames[0].time or 0) - origin
     shape = frames[0].sample_rate, frames[0].layout.name
-    resampler, resampled = av.AudioResampler("flt", rate=RATE, frame_size=RATE), []
+    resampler, resampled = av.AudioResampler("flt", rate=rate, frame_size=rate), []
     for frame in frames:
         if (frame.sample_rate, frame.layout.name) == shape:
             frame.pts = None
@@ -104,8 +124,8 @@ def _decode_near(
     return next(mixed([channels - channels.mean(axis=1, keepdims=True)])), first_time
 
 
-def _paste(row: np.ndarray, row_time: float, samples: np.ndarray, time: float) -> None:
-    offset = round((time - row_time) * RATE)
+def _paste(row: np.ndarray, row_time: float, samples: np.ndarray, time: float, rate: int = RATE) -> None:
+    offset = round((time - row_time) * rate)
     first, last = max(offset, 0), min(offset + len(samples), len(row))
     if first < last:
         row[first:last] = samples[first - offset : last - offset]

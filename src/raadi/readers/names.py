@@ -17,6 +17,7 @@ from raadi.readers import RECORDINGS
 Trunk = tuple[str, ...]
 
 _VIEW = re.compile(r"(_(gallery|speaker|[ag]vo|as))?_\d{3,4}x\d{3,4}$")  # which Zoom adds to a video's name
+_FORBIDDEN = str.maketrans(dict.fromkeys('<>:"|?*', "_"))  # on Windows, so copies and uploads have them replaced
 _KIND_WORDS = frozenset(
     """audio audios sound sounds video videos media recording recordings tape tapes wav wavs wave mp3 mp3s mp4 flac m4a
     ogg opus master masters access preservation original originals copies raw file files data sub subs subtitle
@@ -29,7 +30,7 @@ _GENERIC_WORDS = _KIND_WORDS | set("track side part disc disk cassette reel clip
 
 
 def key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", name).casefold().translate(_FORBIDDEN)
 
 
 def split_link(link: str) -> tuple[list[str], str]:

@@ -15,6 +15,8 @@ from raadi.store.catalogue import Catalogue
 from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
+_EDGE = 40  # characters at each end of a quotation, by which its passages are known
+
 
 class Filters(TypedDict, total=False):
     under: str | os.PathLike[str] | None  # a folder or a file
@@ -49,7 +51,9 @@ def allowed(snapshot: Snapshot, catalogue: Catalogue, filters: Filters) -> Scope
 
 def _described(snapshot: Snapshot, catalogue: Catalogue, scope: Scope, name: str, wanted: str) -> Scope:
     files = catalogue.metadata.merged()
-    if name not in (names := {"speaker", "tier", "date", "language", *(key for own in files.values() for key in own)}):
+    if name not in (
+        names := {"speaker", "tier", "tag", "date", "language", *(key for own in files.values() for key in own)}
+    ):
         raise UsageError(f"no file has a field '{name}'; choose from {', '.join(sorted(names))}")
     values = {path: own[name] for path, own in files.items() if name in own}
     fits = _dated(wanted) if name == "date" else _holding(wanted)
@@ -62,8 +66,31 @@ def _described(snapshot: Snapshot, catalogue: Catalogue, scope: Scope, name: str
         return scope.said_in({shard: _labelled(shard, shard.speakers, fits, own) for shard, own in of_files.items()})
     for shard, part in parts.items() if name == "tier" else ():
         passages[part] = _labelled(shard, shard.tiers, fits, passages[part])
+    if name == "tag":
+        passages |= _tagged(snapshot, catalogue, wanted)
     is_language = name == "language" and wanted in snapshot.languages
     return scope.within(passages | _in_language(snapshot, wanted) if is_language else passages)
+
+
+def _tagged(snapshot: Snapshot, catalogue: Catalogue, tag: str) -> np.ndarray:
+    """The passages that hold some of the words of a note with this tag."""
+    tagged = np.zeros(snapshot.size, bool)
+    for path, notes in catalogue.notes.by_file().items():
+        notes = [note for note in notes if _plain(tag) in map(_plain, note.tags)]
+        own = np.flatnonzero(_of(snapshot, catalogue.documents.numbers_of([path]))) if notes else np.zeros(0, int)
+        for shard, places, passages in snapshot.by_shard(own):
+            starts, ends = shard.intervals[passages].T
+            for note in notes:
+                if note.start is not None:
+                    tagged[own[places[(starts < (note.end or 0)) & (note.start < ends)]]] = True
+                else:
+                    tagged[own[places[[_shares_words(shard.texts[n], note.anchor.exact) for n in passages]]]] = True
+    return tagged
+
+
+def _shares_words(passage: str, quotation: str) -> bool:
+    passage = passage.replace("\n", " ")
+    return bool(quotation) and (quotation[:_EDGE] in passage or quotation[-_EDGE:] in passage or passage in quotation)
 
 
 def _labelled(shard: Shard, numbers: np.ndarray, fits: Callable[[str], bool], of_file: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from raadi.store.home import Home
 from raadi.store.layers import Layers
 from raadi.store.lexicons import Lexicons
 from raadi.store.metadata import Metadata
+from raadi.store.notes import Notes
 from raadi.store.placements import Placements
 from raadi.store.recordings import Recordings
 from raadi.store.scans import Scans
@@ -33,7 +34,7 @@ class Catalogue:
         self.placements = Placements(self.database, self.layers, self.corrections, self.documents)
         self.metadata, self.thesauri = Metadata(self.database), Thesauri(self.database)
         self.embeddings, self.vocabulary = Embeddings(self.database), Vocabulary(self.database)
-        self.lexicons, self.scans = Lexicons(self.database), Scans(self.database)
+        self.lexicons, self.scans, self.notes = Lexicons(self.database), Scans(self.database), Notes(self.database)
         self.diarizations, self.speaker_changes = Diarizations(self.database), SpeakerChanges(self.database)
         self.speakers = Speakers(self.database, self.layers, self.documents, self.diarizations, self.speaker_changes)
 

@@ -18,6 +18,14 @@ _TURNS = (
     "SELECT turns FROM speakers WHERE recording = coalesce((SELECT recording FROM files WHERE path = ?1), "
     "(SELECT recording FROM ties JOIN sources ON id = source WHERE ties.path = ?1 AND name = ?2))"
 )
+# A correction that joins two blocks' words, or fills a gap, may reach beyond the block that shows it.
+_WITHIN = (
+    "timed AND (end >= ? OR EXISTS (SELECT 1 FROM placements WHERE placements.block = blocks.id AND (spans = '[]' OR "
+    "EXISTS (SELECT 1 FROM placements AS later WHERE later.correction = placements.correction "
+    "AND later.block = blocks.id + 1)))) AND (start <= ? OR NOT continues)"
+)
+
+Times = tuple[float, float]
 
 
 class Shown(NamedTuple):
@@ -135,27 +143,37 @@ class Documents:
         sql = f"SELECT language FROM {_JOINED} WHERE path = ? AND NOT is_metadata GROUP BY language"
         return self._database.value(f"{sql} ORDER BY sum(length(segments)) DESC", self._database.key(path))
 
-    def text_numbers(self, path: Path, name: str | None = None) -> tuple[list[int], str | None]:
+    def text_numbers(
+        self, path: Path, name: str | None = None, within: Times | None = None
+    ) -> tuple[list[int], str | None]:
         """Of a file that holds several documents: the one of that name, or else the first. Also returns the name."""
         key, source = self._database.key(path), f"FROM {_JOINED} WHERE path = ? AND NOT is_metadata"
         if name is None:
             name = self._database.value(f"SELECT name {source} ORDER BY layer LIMIT 1", key)
         order = "ORDER BY documents.tier IS NOT NULL, layer, block"
-        return self._database.column(f"SELECT number {source} AND name IS ? {order}", key, name), name
+        sql = f"SELECT number {source} AND name IS ? AND {_WITHIN if within else 1} {order}"
+        return self._database.column(sql, key, name, *within or ()), name
 
-    def transcript(self, path: Path, name: str | None = None) -> Transcript:
-        """Timed segments in order of time, and then the others."""
+    def transcript(self, path: Path, name: str | None = None, within: Times | None = None) -> Transcript:
+        """Timed segments in order of time, and then the others; or only those that overlap a span of time."""
         with self._database.transaction("DEFERRED"):
-            numbers, found_name = self.text_numbers(path, name)
+            numbers, found_name = self.text_numbers(path, name, within)
             segments = [segment for document in self.read(numbers) for segment in document.segments]
             sql = "SELECT 1 FROM files WHERE path = ? AND kind = 'recording' AND origin IS NOT NULL"
-            if not numbers and (name or not self._database.rows(sql, self._database.key(path))):
+            if (
+                not numbers
+                and not (within and self.text_numbers(path, name)[0])
+                and (name or not self._database.rows(sql, self._database.key(path)))
+            ):
                 raise NotFoundError(f"the archive has no text of {path}")
             sql = "SELECT gaps FROM sources JOIN ties ON source = id WHERE ties.path = ? AND producer = 'model'"
             gaps = json.loads(self._database.value(sql, self._database.key(path)) or "[]")
-            turns = decode_turns(*self._database.column(_TURNS, self._database.key(path), found_name))
+            turns = [] if within else decode_turns(*self._database.column(_TURNS, self._database.key(path), found_name))
         typed = [s for s in segments if s.start is not None and s.text] if gaps else []
         gaps = [(start, end) for start, end in gaps if not any(s.start <= (start + end) / 2 <= s.end for s in typed)]
+        if within:
+            segments = [segment for segment in segments if _overlaps(segment.start, segment.end, within)]
+            gaps = [gap for gap in gaps if _overlaps(gap[0], gap[1], within)]
         segments.sort(key=lambda segment: (segment.start is None, segment.start or 0))
         return Transcript(tuple(segments), found_name, gaps=tuple(gaps), turns=tuple(turns))
 
@@ -171,8 +189,31 @@ class Documents:
             rows = self._database.rows(f"{sql} ?2 BETWEEN start - 1 AND end + 1", key, seen.start)
         return [located for row in rows for located in self._overlaid(key, *row)]
 
+    def within(self, path: Path, start: float, end: float) -> list[Located]:
+        """The segments that overlap a span of time, layer by layer."""
+        key = self._database.key(path)
+        sql = f"SELECT block, layer, documents.tier, segments FROM {_JOINED} WHERE path = ? AND NOT is_metadata"
+        rows = self._database.rows(f"{sql} AND {_WITHIN} ORDER BY block", key, start, end)
+        near = (located for row in rows for located in self._overlaid(key, *row))
+        return [located for located in near if _overlaps(located.segment.start, located.segment.end, (start, end))]
+
+    def gap(self, path: Path, seen: Segment) -> list[Located]:
+        """The place for what is said in a gap, if `seen` has the times of one."""
+        times = seen.start or 0, seen.end or 0
+        if times not in self.transcript(path, None, times).gaps:
+            return []
+        sql = f"SELECT block, layer, documents.tier, language FROM {_JOINED} WHERE path = ?1 AND by_machine AND timed "
+        sql += "ORDER BY layer, start > ?2, abs(start - ?2) LIMIT 1"
+        return [
+            Located(Segment("", *times, language=language, tier=tier, layer=layer), (), block, None)
+            for block, layer, tier, language in self._database.rows(sql, self._database.key(path), seen.start)
+        ]
+
     def corrected(self) -> list[tuple[str, Segment]]:
-        """Each correction in force once, with a file that shows it: one within reach, if there is any."""
+        """Each correction in force whose words a person has all confirmed, once, with a file that shows it.
+
+        That is one within reach, if there is any.
+        """
         rows = self._database.rows(
             "SELECT correction, path, segment, tier FROM placements JOIN documents USING (block) "
             "JOIN files USING (path) WHERE segment IS NOT NULL ORDER BY state != 'offline', number"
@@ -181,7 +222,8 @@ class Documents:
             correction: (self._database.path(key), decode(stored, correction=correction, tier=tier)[0])
             for correction, key, stored, tier in rows
         }
-        return sorted(by_id.values(), key=lambda pair: (pair[0], pair[1].start))
+        confirmed = (pair for pair in by_id.values() if all(word.probability == 1 for word in pair[1].words))
+        return sorted(confirmed, key=lambda pair: (pair[0], pair[1].start))
 
     def _overlaid(self, key: bytes, block: int, layer: int, tier: str | None, stored: str) -> list[Located]:
         try:
@@ -205,3 +247,7 @@ class Documents:
             )
             for correction, spans, segment in rows
         ]
+
+
+def _overlaps(start: float | None, end: float | None, times: Times) -> bool:
+    return start is not None and start <= times[1] and times[0] <= (end or start)

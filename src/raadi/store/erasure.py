@@ -79,6 +79,7 @@ def _forget_source(catalogue: Catalogue, source: int) -> None:
     """With the corrections of its words, except those in force on another transcript that has the same words."""
     database = catalogue.database
     database.run("DELETE FROM sources WHERE id = ?", source)
+    database.run("UPDATE notes SET anchor = '[]', source = NULL WHERE source = ?", source)  # they keep their times
     in_force = (
         "SELECT 1 FROM placements JOIN documents USING (block) JOIN blocks ON blocks.id = block "
         "JOIN layers ON layers.id = layer WHERE correction = corrections.id AND NOT by_machine"
@@ -87,6 +88,7 @@ def _forget_source(catalogue: Catalogue, source: int) -> None:
         f"SELECT id FROM corrections WHERE source = ? AND NOT EXISTS ({in_force})", source
     ):
         database.run("UPDATE corrections SET replaces = NULL WHERE replaces = ?", correction)
+        database.run("UPDATE corrections SET joins = NULL WHERE joins = ?", correction)
         blocks = database.column("SELECT block FROM placements WHERE correction = ?", correction)
         database.run("DELETE FROM corrections WHERE id = ?", correction)
         catalogue.documents.renumber(blocks)  # it may have been in force on a recogniser's words

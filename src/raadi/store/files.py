@@ -13,6 +13,7 @@ from raadi.store.database import Database
 
 State = Literal["indexed", "waiting", "failed", "offline", "unread"]
 Settings = dict[str, str]  # "language", "model", "speakers" and FILE_LANGUAGE
+Owner = tuple[int | None, str | None]  # what notes and edited fields belong to: a recording, or else a link
 FILE_LANGUAGE = "file language"  # one that was given for the very file, and not for its folder
 
 _JSON_COLUMNS = ("stamp", "media", "recipe")
@@ -57,6 +58,10 @@ class Entry:
         names = (name for name, *_ in (self.recipe or {}).get("transcripts", ()))
         return [Path(os.path.normpath(Path(self.path).parent / name)) for name in names]
 
+    @property
+    def owner(self) -> Owner:
+        return (self.recording, None) if self.recording else (None, self.link)
+
     def as_json(self) -> dict[str, Any]:
         names = ("path", "kind", "state", "digest", "duration", "language", "origin", "note")
         return {name: getattr(self, name) for name in names}
@@ -91,10 +96,10 @@ class Files:
             self._database.rows("SELECT 1 FROM files WHERE recording = ? AND kind = 'recording' LIMIT 1", recording)
         )
 
-    def remove_unused_transcripts(self) -> None:
+    def unused_transcripts(self) -> list[Entry]:
         """Those whose recordings have left the archive."""
-        self._database.run(
-            "DELETE FROM files WHERE kind = 'transcript' AND path NOT IN "
+        return self._select(
+            "kind = 'transcript' AND path NOT IN "
             "(SELECT sources.path FROM sources JOIN ties ON source = id WHERE sources.path IS NOT NULL)"
         )
 
@@ -134,7 +139,8 @@ class Files:
         return link
 
     def add_link(self, link: str, path: str, recording: int | None, digest: str | None) -> None:
-        sql = "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)"
+        sql = "INSERT INTO links VALUES (?1, ?2, ?3, ?4) ON CONFLICT (link) DO UPDATE SET path = ?2, recording = ?3, "
+        sql += "digest = ?4, rowid = (SELECT max(rowid) + 1 FROM links)"  # the latest place comes last
         self._database.run(sql, link, self._database.key(path), recording, digest)
 
     def links(self, paths: Iterable[str]) -> dict[str, str]:

@@ -223,7 +223,7 @@ class _Migration:
         for key, tags, markers, merged in self._database.rows("SELECT * FROM old_descriptions"):
             catalogue.metadata.set_tags(path := self._path(key), json.loads(tags), decode(markers))
             if merged:
-                catalogue.metadata.set_merged(path, fields := json.loads(merged))
+                catalogue.metadata.set_merged(path, fields := json.loads(merged), ())
                 by_stem.setdefault(_stem(path), []).append((path, fields))
         for key, stored in self._database.rows("SELECT path, segments FROM old_documents WHERE about"):
             source = catalogue.sources.put(Source("metadata", path=self._path(key)))

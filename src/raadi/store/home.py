@@ -12,7 +12,7 @@ CATALOGUE, INDEX, CACHE, UPLOADS, MODELS = "catalogue.sqlite", "index", "cache",
 BACKUP_MANIFEST = "raadi-archive.json"
 UPLOAD_NAME = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{8}")  # of a folder in UPLOADS
 
-_DERIVED_FILE = re.compile(r"[0-9a-f]{24}\.(shard|derived|attachment|mp4|wav|\d+)(\.draft)?")
+_DERIVED_FILE = re.compile(r"[0-9a-f]{24}\.(shard|derived|attachment|mp4|wav|levels|\d+)(\.draft)?")
 _HOUSEKEEPING = re.compile(r"catalogue\.sqlite[-.].*|raadi-(\w+\.lock|index\.json.*)")
 _MODEL_NAME = re.compile(r"\d+-.+")
 _REPLACE_PATIENCE = 2.0  # seconds

@@ -28,31 +28,35 @@ class Placements:
         rows = self._database.rows(f"{sql} WHERE recording = ? AND timed ORDER BY 1", recording)
         return {frozenset(layer for _, layer in group) for _, group in groupby(rows, lambda row: row[0])}
 
-    def renew(self, recording: int) -> list[int]:
-        """Place all of a recording's corrections. Returns the new numbers of the documents that changed."""
+    def renew(self, recording: int) -> None:
+        """Place all of a recording's corrections."""
         if not self._corrections.exist_for(recording):
-            return []
+            return
         with self._database.transaction():
             sql = f"SELECT correction, block, spans, segment FROM {_OF_RECORDING} JOIN placements ON block = blocks.id"
             old, new = set(self._database.rows(f"{sql} WHERE recording = ?", recording)), set(self._rows(recording))
             sql = "DELETE FROM placements WHERE correction = ? AND block = ?"
             self._database.run_many(sql, (row[:2] for row in old - new))
             self._database.run_many("INSERT INTO placements VALUES (?, ?, ?, ?)", new - old)
-            return self._documents.renumber({block for _, block, *_ in old ^ new})
+            self._documents.renumber({block for _, block, *_ in old ^ new})
 
-    def exchange(self, old: int | None, new: Correction | None, layer: Layer, text: "Text") -> list[int] | None:
-        """A quicker `renew` for one correction that comes or goes, within the few blocks of `text`.
+    def exchange(self, olds: Sequence[int], news: Sequence[Correction], layer: Layer, text: "Text") -> bool:
+        """A quicker `renew` for a few corrections that come and go, within the few blocks of `text`.
 
-        None, and no change, if the new one cannot be placed there.
+        False, and no change, if a new one cannot be placed there.
         """
-        placement = new and new.anchor.layer == layer.id and _place_at_home(new, [], layer, text, by_quote=False)
-        if new and not placement:
-            return None
-        blocks = self._database.column("SELECT block FROM placements WHERE correction = ?", old)
-        rows = list(text.rows(new.id, placement)) if new and placement else []
-        self._database.run("DELETE FROM placements WHERE correction = ?", old)
+        rows: list[_Row] = []
+        for new in news:
+            placement = new.anchor.layer == layer.id and _place_at_home(new, [], layer, text, by_quote=False)
+            if not placement:
+                return False
+            rows += text.rows(new.id, placement)
+        sql = "SELECT block FROM placements WHERE correction = ?"
+        blocks = {block for old in olds for block in self._database.column(sql, old)}
+        self._database.run_many("DELETE FROM placements WHERE correction = ?", ((old,) for old in olds))
         self._database.run_many("INSERT INTO placements VALUES (?, ?, ?, ?)", rows)
-        return self._documents.renumber({*blocks, *(block for _, block, *_ in rows)})
+        self._documents.renumber({*blocks, *(block for _, block, *_ in rows)})
+        return True
 
     def is_in_force(self, correction: int) -> bool:
         sql = "SELECT 1 FROM placements JOIN documents USING (block) WHERE correction = ? LIMIT 1"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from raadi.store.database import Database
 from raadi.store.files import Settings, Stamp, decode_settings, encode_settings
 
-EDITED = "SELECT recording FROM corrections UNION ALL SELECT recording FROM relabels"
+_USERS_WORK = "corrections", "relabels", "notes", "edited_fields"
+EDITED = " UNION ALL ".join(f"SELECT recording FROM {table} WHERE recording IS NOT NULL" for table in _USERS_WORK)
 
 
 class Recording(NamedTuple):
@@ -46,13 +47,13 @@ class Recordings:
         self._database.update("recordings", recording, envelope=envelope)
 
     def is_edited(self, recording: int) -> bool:
-        """Whether it has corrections or changes of speakers."""
+        """Whether it has corrections, changes of speakers, notes or edited fields."""
         return bool(self._database.rows(f"SELECT 1 FROM ({EDITED}) WHERE recording = ? LIMIT 1", recording))
 
     def merge(self, duplicate: int, recording: int) -> None:
         """Two turn out to be one."""
         with self._database.transaction():
-            for table in ("files", "links", "encodings", "sources", "corrections", "relabels", "sheet_rows"):
+            for table in ("files", "links", "encodings", "sources", "sheet_rows", *_USERS_WORK):
                 self._database.run(f"UPDATE {table} SET recording = ? WHERE recording = ?", recording, duplicate)
             self._database.run("DELETE FROM recordings WHERE id = ?", duplicate)
 

@@ -93,7 +93,10 @@ CREATE INDEX documents_by_block ON documents (block);
 CREATE TABLE corrections (
     id INTEGER PRIMARY KEY AUTOINCREMENT, recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     source INTEGER, anchor TEXT NOT NULL, segment TEXT NOT NULL, replaces INTEGER,
-    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, undone INTEGER NOT NULL DEFAULT 0);
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, undone INTEGER NOT NULL DEFAULT 0, joins INTEGER, step INTEGER,
+    replacement TEXT);
+CREATE INDEX corrections_by_joins ON corrections (joins) WHERE joins IS NOT NULL;
+CREATE INDEX corrections_by_step ON corrections (step) WHERE step IS NOT NULL;
 CREATE INDEX corrections_by_recording ON corrections (recording);
 CREATE INDEX corrections_by_source ON corrections (source);
 CREATE INDEX corrections_by_replaces ON corrections (replaces) WHERE replaces IS NOT NULL;
@@ -103,6 +106,21 @@ CREATE TABLE placements (
     block INTEGER NOT NULL REFERENCES blocks ON DELETE CASCADE, spans TEXT NOT NULL, segment TEXT,
     PRIMARY KEY (block, correction));
 CREATE INDEX placements_by_correction ON placements (correction);
+
+-- Notes and edited fields belong to a recording or, in a document, to a link: both follow a file that moves.
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, recording INTEGER REFERENCES recordings ON DELETE CASCADE,
+    link TEXT REFERENCES links ON DELETE CASCADE, source INTEGER, name TEXT, tier TEXT, start REAL, end REAL,
+    page INTEGER, anchor TEXT NOT NULL, text TEXT NOT NULL, tags TEXT NOT NULL,
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP);
+CREATE INDEX notes_by_recording ON notes (recording);
+CREATE INDEX notes_by_link ON notes (link);
+
+CREATE TABLE edited_fields (
+    recording INTEGER REFERENCES recordings ON DELETE CASCADE, link TEXT REFERENCES links ON DELETE CASCADE,
+    fields TEXT NOT NULL);
+CREATE INDEX edited_fields_by_recording ON edited_fields (recording);
+CREATE INDEX edited_fields_by_link ON edited_fields (link);
 
 -- How far the speaker model has come, and the turns that clustering gave with a setting of speakers.
 CREATE TABLE diarizations (
@@ -136,8 +154,10 @@ CREATE TABLE exports (
     digest TEXT NOT NULL, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, PRIMARY KEY (digest, source));
 CREATE INDEX exports_by_source ON exports (source);
 
+-- `merged` and `segments` are what has been made searchable of a file's fields and of the notes on it.
 CREATE TABLE metadata (
-    path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE, tags TEXT NOT NULL, markers TEXT NOT NULL, merged TEXT);
+    path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE, tags TEXT NOT NULL, markers TEXT NOT NULL, merged TEXT,
+    segments TEXT NOT NULL DEFAULT '[]');
 
 -- Only rows that describe a file are kept.
 CREATE TABLE sheet_rows (

@@ -73,6 +73,9 @@ class Sources:
     def get(self, source: int) -> Source | None:
         return next(iter(self._select("id = ?", source)), None)
 
+    def producer(self, source: int) -> Producer | None:
+        return self._database.value("SELECT producer FROM sources WHERE id = ?", source)
+
     def origin(self, source: int) -> tuple[int, int]:
         """Its recording, and itself or, if it is an alignment, the source of the words that were aligned."""
         ((recording, producer, name),) = self._database.rows(

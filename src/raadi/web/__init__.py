@@ -12,16 +12,21 @@ from fastapi.staticfiles import StaticFiles
 
 from raadi.archive import Archive
 from raadi.errors import BusyError, NotFoundError, RaadiError, UnreadableError, UsageError, describe
-from raadi.web import files, search, uploads
+from raadi.web import editing, files, media, notes, search, status, upkeep, uploads
 from raadi.web.guard import Guard
 from raadi.web.jobs import Jobs
-from raadi.web.shapes import reply
+from raadi.web.shapes import Failure, reply
 
 _STATUSES = {UsageError: 400, NotFoundError: 404, BusyError: 409, UnreadableError: 422}
 
 
-def create_app(archive: Archive, token: str | None = None, names: Collection[str] = ()) -> FastAPI:
-    """Without a token it answers only to loopback's names; with one, also to any address and to `names`."""
+def create_app(
+    archive: Archive, token: str | None = None, names: Collection[str] = (), roots: Collection[Path] = ()
+) -> FastAPI:
+    """Without a token it answers only to loopback's names; with one, also to any address and to `names`.
+
+    Folders within `roots` can be indexed where they lie.
+    """
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -38,9 +43,9 @@ def create_app(archive: Archive, token: str | None = None, names: Collection[str
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.archive = archive
-    for routes in (search, files, uploads):
-        app.include_router(routes.router, prefix="/api")
+    app.state.archive, app.state.roots = archive, [Path(root).resolve() for root in roots]
+    for routes in (search, status, files, media, editing, notes, uploads, upkeep):
+        app.include_router(routes.router, prefix="/api", responses={"4XX": {"model": Failure}})
     mimetypes.add_type("text/javascript", ".js")  # some Windows machines say text/plain
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     for kind in (RaadiError, OSError, RequestValidationError):

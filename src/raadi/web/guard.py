@@ -1,6 +1,7 @@
 """What every request must pass: its Host, its Origin, its token and its size."""
 
 import hashlib
+import html
 import ipaddress
 import secrets
 from collections.abc import Collection
@@ -8,12 +9,21 @@ from urllib.parse import urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from raadi.web.shapes import reply
 
 MOST_QUESTION, MOST_UPLOAD, MOST_OTHER = 25 << 20, 50 << 30, 200 << 10  # bytes in a request's body
+_MOST_BY_PATH = {"/api/search": MOST_QUESTION, "/api/replacements": 1 << 20}
+_PUBLIC = "/main.css", "/icon.svg"  # for the page that asks for the token
+_LOCKED = """<!doctype html><html lang="en"><meta charset="utf-8"><title>raadi</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="icon.svg"><link rel="stylesheet" href="main.css">
+<main class="welcome locked"><h1>This archive needs its token</h1>
+<p>{advice} Open the address that <code>raadi serve</code> printed, or paste the token here.</p>
+<form class="row">{kept}<input name="token" type="password" aria-label="Token" required autofocus>
+<button class="primary">Open</button></form></main></html>"""
 _HEADERS = [
     (
         b"content-security-policy",
@@ -41,9 +51,7 @@ class Guard:
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         request, received = Request(scope), 0
-        most = (
-            MOST_UPLOAD if request.method == "PUT" else MOST_QUESTION if scope["path"] == "/api/search" else MOST_OTHER
-        )
+        most = MOST_UPLOAD if request.method == "PUT" else _MOST_BY_PATH.get(scope["path"], MOST_OTHER)
         too_large = f"this request may have at most {most:,} bytes"
 
         async def counted() -> Message:
@@ -86,6 +94,10 @@ class Guard:
             headers.get("authorization"), f"Bearer {self._token}"
         ):
             return None
+        if request.scope["path"] in _PUBLIC:
+            return None
+        if request.scope["path"] == "/" and "text/html" in headers.get("accept", ""):
+            return _asking_for_token(request)
         return reply({"detail": "open the address that `raadi serve` printed, which holds the token"}, 401)
 
     def _is_allowed_host(self, host: str) -> bool:
@@ -96,6 +108,15 @@ class Guard:
             )
         except ValueError:
             return False
+
+
+def _asking_for_token(request: Request) -> Response:
+    """The form keeps the rest of the address, so that a link to a moment still leads there."""
+    pairs = (map(html.escape, pair) for pair in request.query_params.multi_items() if pair[0] != "token")
+    kept = "".join('<input type="hidden" name="{}" value="{}">'.format(*pair) for pair in pairs)
+    return HTMLResponse(
+        _LOCKED.format(advice="That token is wrong." * ("token" in request.query_params), kept=kept), 401
+    )
 
 
 def _same(given: str | None, secret: str) -> bool:

@@ -1,10 +1,5 @@
 """Sound that a browser plays, and seeks in exactly."""
 
-import hashlib
-import os
-import threading
-from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -13,9 +8,8 @@ from raadi.errors import UnreadableError
 from raadi.exports.hits import LISTENING_RATE, write_wave
 from raadi.readers.audio import Audio, opened
 from raadi.readers.parts import parts_of
-from raadi.store.home import derived_files
+from raadi.store.cache import cached
 
-_CACHE = 2 << 30  # bytes kept, besides the latest file
 _MOST_SECONDS = (1 << 32) // (2 * LISTENING_RATE)  # that a WAV file can hold
 # Containers with an exact index of times, and the codecs in them that browsers know.
 _NATIVE = {
@@ -25,7 +19,6 @@ _NATIVE = {
     "mov": ("audio/mp4", {"aac"}),
     "matroska": ("audio/webm", {"opus", "vorbis"}),
 }
-_converting: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def playable(path: Path, cache: Path, convert: bool) -> tuple[Path, str]:
@@ -39,21 +32,9 @@ def playable(path: Path, cache: Path, convert: bool) -> tuple[Path, str]:
         return path, kind
     # Browsers guess their place in an MP3 from its bitrate. The same frames in MP4 have a table of times.
     repack = name == codec == "mp3" and not convert
-    status = path.stat()
-    key = hashlib.sha256(repr((path, status.st_size, status.st_mtime_ns)).encode()).hexdigest()[:24]
-    target = cache / f"{key}.{'mp4' if repack else 'wav'}"
-    with _converting[key]:
-        if not target.exists():
-            cache.mkdir(0o700, exist_ok=True)
-            _make_room(cache)
-            draft = target.with_suffix(f".{os.getpid()}.draft")
-            try:
-                draft.touch(0o600)
-                (_repack if repack else _decode)(path, draft)
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
-    return target, "audio/mp4" if repack else "audio/wav"
+    if repack:
+        return cached(cache, path, "mp4", _repack), "audio/mp4"
+    return cached(cache, path, "wav", _decode), "audio/wav"
 
 
 def _repack(path: Path, target: Path) -> None:
@@ -78,11 +59,3 @@ def _decode(path: Path, target: Path) -> None:
         raise UnreadableError(f"a recording in this format can be played if it is under {_MOST_SECONDS // 3600} hours")
     with target.open("wb") as file:
         write_wave(file, audio)
-
-
-def _make_room(cache: Path) -> None:
-    total = 0
-    with suppress(OSError):
-        for file in sorted(derived_files(cache), key=lambda file: -file.stat().st_mtime):
-            if (total := total + file.stat().st_size) > _CACHE:
-                file.unlink()

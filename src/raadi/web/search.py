@@ -1,20 +1,23 @@
 """Routes that search."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from threading import BoundedSemaphore, Lock
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from raadi.archive import Archive
 from raadi.exports.hits import as_csv
-from raadi.records import Hit, Hits
+from raadi.records import Hit, Hits, Name
 from raadi.retrieval.filters import Filters, where_from
 from raadi.retrieval.params import DEFAULT_METHOD, METHODS
 from raadi.searcher import Options
-from raadi.web.shapes import Found, HitShape, Opened, hits_json, reply
+from raadi.web.shapes import Found, HitShape, Opened, download, hits_json, reply
 
-MOST_HITS, MOST_WAITING = 1000, 24
+MOST_HITS, MOST_PLACES, MOST_WAITING = 1000, 50_000, 24
+_CONTEXT = 90  # characters on each side of a place
 router = APIRouter(tags=["search"])
 _waiting, _recognising = BoundedSemaphore(MOST_WAITING), Lock()
 
@@ -32,9 +35,8 @@ class Scope(BaseModel):
         return {"under": self.folder, "language": self.language, "kind": self.kind, "where": where_from(self.where)}
 
     def answer(self, archive: Archive, query: str, hits: list[Hit]) -> Response:
-        if self.format == "csv":  # Excel needs the byte-order mark to read UTF-8
-            saved = {"content-disposition": 'attachment; filename="hits.csv"'}
-            return Response(as_csv(hits).encode("utf-8-sig", "replace"), 200, saved, "text/csv")
+        if self.format == "csv":
+            return download(as_csv(hits), "hits.csv", "text/csv")
         left_out = hits.left_out() if isinstance(hits, Hits) else {}
         return reply({"query": query, "hits": hits_json(archive, hits), **left_out})
 
@@ -69,6 +71,64 @@ class Passage(Scope):
     passage: str
 
 
+class UniversalWord(BaseModel):
+    text: str
+    headword: str
+    restrictions: list[str]
+    attributes: list[str]
+
+
+class ConceptShape(BaseModel):
+    label: str
+    relation: Literal["P", "N", "G", "S"]
+    degree: float
+    source: str
+    of: str = Field(description="The word of the query that led to it.")
+    language: str | None
+
+
+class ExplainedHit(HitShape):
+    evidence: dict[str, float]
+    associations: dict[str, float]
+
+
+class Explained(Found):
+    hits: Sequence[ExplainedHit]
+    unl: str
+    words: list[UniversalWord]
+    arcs: list[tuple[str, int, int]] = Field(description="Relation, head and dependent, as places in `words`.")
+    concepts: list[ConceptShape]
+
+
+class PlaceShape(BaseModel):
+    at: float | None
+    page: int | None
+    passage: str
+    speaker: str | None
+    tier: str | None
+    score: float
+    context: tuple[str, str, str] = Field(description="The text before the match, the match, and the text after it.")
+
+
+class Tape(BaseModel):
+    id: str
+    file: str
+    path: str
+    metadata: dict[str, str]
+    places: list[PlaceShape]
+
+
+class Places(BaseModel):
+    tapes: list[Tape]
+    is_cut: bool = Field(description=f"Whether there are more than the limit of {MOST_PLACES:,} places.")
+
+
+class Glossable(BaseModel):
+    text: str = Field(max_length=20_000)
+    language: str
+    into: str = "en"
+
+
 @router.get("/search", response_model=Found)
 def search(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """The best passages for a typed question."""
@@ -95,7 +155,7 @@ def search_by_voice(
     return params.answer(archive, heard, archive.search(heard, k=count or params.k, weak=params.weak, **params.options))
 
 
-@router.get("/explain")
+@router.get("/explain", response_model=Explained)
 def explain(archive: Opened, params: Annotated[Question, Query()]) -> Response:
     """A search with its UNL graph, the concepts added, and the evidence for each hit."""
     found = archive.explain(params.q, k=params.k, weak=params.weak, **params.options)
@@ -108,6 +168,46 @@ def find(archive: Opened, params: Annotated[Term, Query()], request: Request) ->
     """Every place where a word or name is said, up to 1,000 unless `k` is given."""
     k = params.k if "k" in request.query_params else MOST_HITS
     return params.answer(archive, params.q, archive.find(params.q, k=k, **params.filters))
+
+
+@router.get("/places", response_model=Places)
+def places(archive: Opened, params: Annotated[Term, Query()]) -> Response:
+    """As /find, but all of them, by tape and in the order in which they are said."""
+    by_tape = archive.places(params.q, k=MOST_PLACES, **params.filters)
+    if params.format == "csv":
+        return params.answer(archive, params.q, [hit for hits in by_tape.values() for hit in hits])
+    return reply(places_json(archive, by_tape.values(), MOST_PLACES))
+
+
+def places_json(archive: Archive, by_tape: Collection[Sequence[Hit]], most: int) -> dict[str, Any]:
+    def place(hit: Hit) -> dict[str, Any]:
+        (begin, end), text = hit.marks[0], hit.text
+        before, after = text[max(begin - _CONTEXT, 0) : begin], text[end : end + _CONTEXT]
+        before = f"… {before.split(' ', 1)[-1]}" if begin > _CONTEXT else before
+        after = f"{after.rsplit(' ', 1)[0]} …" if end + _CONTEXT < len(text) else after
+        facts = {name: getattr(hit, name) for name in ("at", "page", "passage", "speaker", "tier", "score")}
+        return facts | {"context": (before, text[begin:end], after)}
+
+    links = archive.links(hits[0].path for hits in by_tape)
+    tapes = [
+        {"id": first.id, "file": links[first.path], "path": first.path, "metadata": first.metadata}
+        | {"places": list(map(place, hits))}
+        for hits in by_tape
+        for first in hits[:1]
+    ]
+    return {"tapes": tapes, "is_cut": sum(map(len, by_tape)) >= most}
+
+
+@router.get("/names", response_model=list[Name])
+def names(archive: Opened, params: Annotated[Scope, Query()]) -> Response:
+    """An index of the archive's names, with the spellings of each."""
+    return reply(list(map(asdict, archive.names(**params.filters))))
+
+
+@router.post("/gloss", response_model=list[tuple[int, int, str]])
+def gloss_text(archive: Opened, given: Glossable) -> Response:
+    """The gloss of any text."""
+    return reply(archive.gloss(given.text, given.language, given.into))
 
 
 @router.get("/similar", response_model=Found)

@@ -9,6 +9,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
@@ -26,11 +27,15 @@ def serve(
     port: int,
     token: str | None,
     names: Sequence[str],
+    roots: Sequence[Path],
     browse: bool,
     on_ready: Callable[[str], None],
 ) -> None:
     if token and len(token) < _LEAST_TOKEN:
         raise UsageError(f"a token needs at least {_LEAST_TOKEN} characters")
+    for root in roots:
+        if not root.is_dir():
+            raise UsageError(f"{root} is not a folder")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -42,7 +47,7 @@ def serve(
         token = token or secrets.token_urlsafe(24)
     shown = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else str(address)
     url = f"http://{shown}:{listener.getsockname()[1]}/" + (f"?token={quote(token, safe='')}" if token else "")
-    app = create_app(archive, token, [*names, host, socket.gethostname(), f"{socket.gethostname()}.local"])
+    app = create_app(archive, token, [*names, host, socket.gethostname(), f"{socket.gethostname()}.local"], roots)
     threading.Thread(target=_warm, args=[archive], daemon=True).start()
     on_ready(url)
     # With no screen, a text browser would take over the terminal.

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Path, Request, Response
 from pydantic import BaseModel, Field
 
 from raadi.archive import Archive
@@ -23,6 +24,8 @@ def _entry(request: Request, file: str) -> Entry:
 
 Opened = Annotated[Archive, Depends(_archive)]
 Named = Annotated[Entry, Depends(_entry)]
+Number = Annotated[int, Path(ge=1, lt=1 << 63)]
+Seconds = Annotated[float, Field(ge=0, le=1e8)]
 
 
 def reply(content: Any, status: int = 200) -> Response:
@@ -33,6 +36,27 @@ def reply(content: Any, status: int = 200) -> Response:
 def hits_json(archive: Archive, hits: Sequence[Hit]) -> list[dict[str, Any]]:
     links = archive.links(hit.path for hit in hits)
     return [hit.as_json() | {"file": links[hit.path]} for hit in hits]
+
+
+def download(content: bytes | str, name: str, kind: str) -> Response:
+    """A text gets a byte-order mark, without which Excel does not read UTF-8."""
+    body = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
+    return Response(body, 200, disposition(name), kind)
+
+
+def disposition(name: str, inline: bool = False) -> dict[str, str]:
+    how = "inline" if inline else "attachment"
+    return {"content-disposition": f"{how}; filename*=utf-8''{quote(name, '', errors='replace')}"}
+
+
+def binary(*kinds: str) -> dict[str, Any]:
+    """The arguments that describe a route which answers with a file."""
+    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in kinds}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
+class Failure(BaseModel):
+    detail: str = Field(description="The cause.")
 
 
 class HitShape(BaseModel):
@@ -61,7 +85,7 @@ class HitShape(BaseModel):
 
 class Found(BaseModel):
     query: str = Field(description="As it was typed or heard.")
-    hits: list[HitShape]
+    hits: Sequence[HitShape]
     weaker: int = Field(0, description="How many more hits `weak` would give.")
     absent: list[str] = Field([], description="The query's words that occur nowhere.")
     untranslated: list[str] = Field([], description="Its words that were not found, and that no table translates.")

@@ -12,7 +12,7 @@ from raadi.records import Segment
 LATEST = 1000 * 3600  # seconds
 _PACE = 12  # letters a second, to estimate an end time that is not given
 _TAG = re.compile(
-    r"</?(?:[biuscpv]|em|strong|font|span|su[bp]|ruby|rt|lang|div)(?:\.[\w.-]*| [^<>]{0,300})?>|</?a(?: \w+=[^<>]*)?>|"
+    r"</?(?:[biuscpv]|em|strong|font|span|su[bp]|ruby|rt|lang|div)(?:\.[\w.-]*|\s[^<>]{0,300})?>|</?a(?: \w+=[^<>]*)?>|"
     r"\{\\[^{}]{0,300}\}|\{/?[biu]\}|<T: ?\d+ min>",
     re.IGNORECASE,
 )

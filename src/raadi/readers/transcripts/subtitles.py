@@ -18,7 +18,7 @@ from raadi.records import Segment, Transcript
 # pysubs2 is not used for SubRip and WebVTT: it refuses Teams' times, and takes braces and backslashes for commands.
 _TIME = r"-?\d{1,12}[:.;][\w:.,;]{1,16}"
 _TIMING = re.compile(rf"(?m)^[ \t]*({_TIME})[ \t]*[-–—]+ ?>[ \t]*({_TIME})?.*\n?")
-_VOICE = re.compile(r"<v(?:\.[\w.-]{0,99})?[ \t]([^<>\n]{0,200})>")
+_VOICE = re.compile(r"<v(?:\.[\w.-]{0,99})?[^\S\n]([^<>\n]{0,200})>")
 _INNER_TIME = re.compile(r"<[\d:.]+>")
 _LONGEST_CUE = 600  # seconds from which a cue that overlaps the next is taken to have a mistyped time
 
