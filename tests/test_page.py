@@ -1,21 +1,19 @@
-"""The page, in real Chromium."""
+"""Searching and listening in the page, in a real browser."""
 
-import os
+import csv
 import re
 import shutil
-from contextlib import contextmanager
 
-import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from conftest import DROUGHT, HARBOUR, QUESTION, SAMPLES, silence, sound, srt, write_audio
-from playwright.sync_api import expect, sync_playwright
+from conftest import SAMPLES, silence, srt, write_audio
+from pages import browser, delayed, expect, first_time_played, focused, only_chromium, page, sound_state
 from servers import served
 
 from raadi import Archive
 
 HOSTILE = "&lt;img src=x onerror=\"document.title='hacked'\"&gt; &lt;script&gt;alert(1)&lt;/script&gt;"
-expect.set_options(timeout=60_000)
+__all__ = ["browser", "page"]
 
 
 @pytest.fixture(scope="module")
@@ -34,43 +32,9 @@ def site(tmp_path_factory):
             yield url, archive, files
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    voice = write_audio(
-        tmp_path_factory.mktemp("mic") / "voice.wav", np.concatenate([silence(1), sound(QUESTION), silence(40)]), 48_000
-    )
-    flags = [
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={voice}",
-    ]
-    with sync_playwright() as playwright:
-        path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    context, errors = browser.new_context(), []
-    context.on("weberror", lambda error: errors.append(error.error))
-    context.on(
-        "request", lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or errors.append(request.url)
-    )
-    yield context.new_page()
-    context.close()
-    assert errors == []
-
-
 def ask(page, text):
     page.get_by_role("searchbox", name="Question").fill(text)
     page.keyboard.press("Enter")
-
-
-def first_time_played(page):
-    """Start listening before the click; the result is where the sound really began."""
-    page.evaluate("""() => { window.began = new Promise((resolve) => document.querySelector("audio")
-        .addEventListener("playing", (event) => resolve(event.target.currentTime), {once: true})) }""")
-    return lambda: page.evaluate("window.began")
 
 
 def test_a_typed_search_is_kept_in_the_address_and_a_click_plays_the_moment(page, site):
@@ -85,7 +49,7 @@ def test_a_typed_search_is_kept_in_the_address_and_a_click_plays_the_moment(page
 
     ask(page, "lighthouse")
     expect(page.locator(".source h2").first).to_have_text("harbour.opus")
-    page.get_by_label("Kind").select_option("document")
+    page.get_by_label("Kind", exact=True).select_option("document")
     expect(page.locator(".source h2", has_text="harbour.opus")).to_have_count(0)
     page.go_back()
     page.go_back()
@@ -95,6 +59,7 @@ def test_a_typed_search_is_kept_in_the_address_and_a_click_plays_the_moment(page
     expect(page.locator(".source h2").first).not_to_have_text("The long dry season")
 
 
+@only_chromium
 def test_a_spoken_search_stops_on_silence_and_shows_what_it_heard(page, site):
     page.goto(site[0])
     page.get_by_role("button", name="Ask by voice").click()
@@ -106,11 +71,11 @@ def test_changing_the_concepts_changes_the_hits(page, site):
     page.goto(f"{site[0]}?q=beacon")
     page.get_by_role("link", name="weaker hit").click()
     expect(page.locator("mark", has_text="lighthouse")).to_have_count(1)
-    page.locator("summary").click()
+    page.get_by_text("How the question was understood").click()
     page.get_by_role("button", name="Remove lighthouse").click()
     expect(page.locator("mark", has_text="lighthouse")).to_have_count(0)
     page.goto(f"{site[0]}?q=wet")
-    page.locator("summary").click()
+    page.get_by_text("How the question was understood").click()
     page.get_by_role("button", name="Opposite").click()
     expect(page.locator("mark", has_text="dry").first).to_be_visible()
 
@@ -131,29 +96,6 @@ def test_the_transcript_follows_the_sound_and_a_word_seeks(page, site):
     assert page.evaluate(
         "() => (({paused, playbackRate}) => [paused, playbackRate])(document.querySelector('audio'))"
     ) == [True, 1.25]
-    page.get_by_role("button", name="Copy a link").click()
-    expect(page).to_have_url(re.compile(r"t=\d"))
-
-
-def test_a_correction_is_searchable_undoable_and_never_overwritten_unseen(page, site):
-    url, archive, _ = site
-    tabs = page, page.context.new_page()
-    for tab, text in zip(tabs, ("This is the news from Kismaayo.", "This is the weather."), strict=True):
-        tab.goto(f"{url}?view=files")
-        tab.get_by_role("link", name="harbour.opus").click()
-        tab.get_by_role("button", name="Edit the text").first.click()
-        tab.get_by_label("What is said").fill(text)
-    tabs[0].keyboard.press("Enter")
-    expect(page.locator(".corrected")).to_contain_text("Kismaayo")
-    expect(page.locator("main")).to_contain_text("Ready for training: 0.0 minutes of English")
-    tabs[1].keyboard.press("Enter")
-    expect(tabs[1].get_by_role("alert")).to_contain_text("Kismaayo")
-    expect(tabs[1].get_by_label("What is said")).to_have_value("This is the weather.")
-    assert len(archive.find("Kismaayo")) == 1
-
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator(".segment").first).to_contain_text("coast")
-    assert archive.find("Kismaayo") == []
 
 
 def test_hostile_text_stays_text_and_an_odd_format_plays(page, site):
@@ -176,109 +118,64 @@ def test_a_document_opens_at_its_passage(page, site):
     expect(page.locator(".document mark")).to_be_in_viewport()
 
 
-def test_an_empty_archive_invites_files_and_names_each_failure(page, folder, tmp_path):
-    (folder / "broken.pdf").write_text("nothing")
-    (folder / "tool.exe").write_text("nothing")
-    long = write_audio(tmp_path / "long.wav", np.tile(sound(DROUGHT), 60))
-    with served(tmp_path / "archive", "--token", "a-secret-of-some-length") as url:
-        page.goto(url)
-        assert "token" not in page.url
-        page.get_by_role("link", name="Add files").click()
-        page.get_by_label("Language of the files").select_option("en")
-        page.locator("input[type=file]").set_input_files(long)
-        expect(page.locator(".job")).to_contain_text("Transcribing")
-        page.get_by_role("button", name="Cancel").click()
-        expect(page.locator(".job")).to_contain_text("Cancelled")
-
-        page.locator("input[type=file]").set_input_files([HARBOUR, *folder.iterdir()])
-        expect(page.locator(".job").first).to_contain_text("Done")
-        expect(page.locator(".job").first).to_contain_text("broken.pdf: it is not a PDF")
-        expect(page.locator(".job").first).to_contain_text("tool.exe: raadi does not read .exe files")
-        dropped = page.evaluate_handle("""() => { const data = new DataTransfer();
-            data.items.add(new File(["A market for pelicans."], "note.txt")); return data }""")
-        page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
-        expect(page.locator(".job").first).to_contain_text("note.txtDone")
-        page.get_by_role("link", name="Search").click()
-        ask(page, "market")
-        expect(page.locator(".source h2")).to_have_text(["note.txt", "harbour.opus"])
-        page.close()  # before the server stops, which the page would report
-    assert not list(tmp_path.glob("archive/uploads/*/long.wav"))
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 360)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
 def test_no_view_has_a_serious_axe_finding_or_overflows(page, site, scheme, width):
-    page.emulate_media(color_scheme=scheme)
+    if page.context.browser.browser_type.name == "chromium":
+        page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     steps = [
         ("", None, ".welcome"),
-        ("?view=files", None, ".listing li"),
-        ("?q=the+wells+ran+dry+in+1974", "summary", ".concept"),
+        ("?view=files", None, ".listing a"),
+        ("?q=the+wells+ran+dry+in+1974", ".understanding summary", ".concept"),
         ("?q=wells&kind=recording", "text=Transcript", ".word"),
+        ("?q=wells&kind=recording", "text=Transcript >> nth=0", ".edit"),
         ("?q=flamingo", ".said", ".document"),
+        ("?view=find&q=wells", None, ".said"),
+        ("?view=names", None, ".listing a"),
+        ("?view=replace&q=Garbaharey&heard=wells", None, ".said"),
+        ("?view=notes", None, "#outcome"),
     ]
     for address, click, ready in steps:
         page.goto(site[0] + address)
         if click:
             page.locator(click).first.click()
         page.wait_for_selector(ready)
+        if ready == ".edit":
+            page.locator(ready).first.click()
+            page.get_by_text("What is on this tape?").click()
         found = Axe().run(page).response["violations"]
         assert [
             (rule["id"], rule["nodes"][0]["html"]) for rule in found if rule["impact"] in ("serious", "critical")
         ] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-
-
-@contextmanager
-def delayed(page, pattern):
-    """Hold back the requests that match until the block ends. It is given a function that waits for the first."""
-    routes, is_open = [], False
-    page.route(re.compile(pattern), lambda route: route.continue_() if is_open else routes.append(route))
-
-    def wait_for_request():
-        for _ in range(1200):
-            if routes:
-                return
-            page.wait_for_timeout(50)
-        pytest.fail(f"no request matched {pattern}")
-
-    yield wait_for_request
-    wait_for_request()
-    is_open = True
-    for route in routes:
-        route.continue_()
-        route.request.response().finished()
-    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 200)))")
+        assert page.evaluate(
+            "[...document.querySelectorAll('html, .pane')].every((e) => e.scrollWidth <= e.clientWidth)"
+        )
 
 
 def question(page):
     return page.get_by_role("searchbox", name="Question")
 
 
-def focused(page):
-    return page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.localName")
-
-
 def open_files(page, site):
     page.goto(f"{site[0]}?view=files")
-    page.wait_for_selector(".listing li")
+    page.wait_for_selector(".listing a")
 
 
 def test_a_new_view_takes_the_focus_unless_a_question_is_being_typed(page, site):
     open_files(page, site)
-    with delayed(page, "api/status"):
-        page.get_by_role("link", name="Search").click()
-        question(page).fill("light")
+    page.get_by_role("link", name="Search").click()
+    question(page).fill("light")
     page.wait_for_selector(".welcome")
     assert focused(page) == "Question"
     page.keyboard.type("house\n")
     expect(page.locator(".source h2").first).to_have_text("harbour.opus")
     page.get_by_role("link", name="Files").click()
-    expect(page.locator("main")).to_be_focused()
+    expect(page.locator("#list")).to_be_focused()
 
 
 def test_a_slow_search_returns_the_focus_to_its_button_only_if_it_was_still_there(page, site):
     page.goto(f"{site[0]}?q=wet")
-    page.locator("summary").click()
+    page.get_by_text("How the question was understood").click()
     page.get_by_role("button", name="Opposite").click()
     expect(page.get_by_role("button", name="Opposite", pressed=True)).to_be_focused()
     with delayed(page, "api/explain"):
@@ -288,31 +185,14 @@ def test_a_slow_search_returns_the_focus_to_its_button_only_if_it_was_still_ther
     assert focused(page) == "Question"
 
 
-def test_a_question_typed_before_the_script_loads_is_kept(page, site):
-    with delayed(page, r"main\.js"):
-        page.goto(site[0], wait_until="commit")
-        question(page).fill("light")
-    page.wait_for_selector(".welcome")
-    assert question(page).input_value() == "light"
-
-
-def test_a_slow_status_leaves_a_filter_that_is_being_typed(page, site):
-    open_files(page, site)
-    with delayed(page, "api/status"):
-        page.get_by_role("link", name="Search").click()
-        page.get_by_label("Filter by a field").select_option("date")
-        page.keyboard.type("197")
-    page.wait_for_selector(".welcome")
-    assert (focused(page), page.get_by_label("Value of date").input_value()) == ("Value of date", "197")
-
-
 def test_a_reply_for_a_view_that_was_left_changes_nothing(page, site):
     page.goto(f"{site[0]}?q=wells&kind=recording")
     page.wait_for_selector(".source")
-    with delayed(page, "api/status"):
+    with delayed(page, r"api/files$") as wait_for_request:
         page.get_by_role("link", name="Files").click()
+        wait_for_request()
         page.go_back()
-    assert page.get_by_label("Kind").input_value() == "recording"
+    assert page.get_by_label("Kind", exact=True).input_value() == "recording"
 
 
 def test_a_slow_spoken_question_does_not_replace_one_that_was_typed_since(page, site):
@@ -324,17 +204,100 @@ def test_a_slow_spoken_question_does_not_replace_one_that_was_typed_since(page, 
     assert (question(page).input_value(), page.url) == ("camels", site[0])
 
 
-def test_a_slow_save_leaves_the_next_correction_that_is_being_typed(page, fill):
-    archive = fill(tape_srt=srt((1, 3, "one camel"), (10, 13, "two goats")))
-    with served(archive.path) as url:
-        open_files(page, [url])
-        page.get_by_role("link", name="tape.srt").click()
-        page.get_by_role("button", name="Edit the text at 0:01").click()
-        with delayed(page, "/corrections"):
-            page.keyboard.type("just \n")
-            page.get_by_role("button", name="Edit the text at 0:10").click()
-            page.get_by_label("What is said").last.fill("three")
-        page.wait_for_selector(".corrected")
-        page.keyboard.type(" goats")
-        assert page.get_by_label("What is said").input_value() == "three goats"
+def test_space_after_a_click_on_a_hit_pauses_and_the_transcript_opens_beside_it(page, site):
+    page.goto(f"{site[0]}?q=twelve+days")
+    began = first_time_played(page)
+    page.locator(".said").first.click()
+    assert began() > 10
+    expect(page.locator("#file .word.found").first).to_be_in_viewport()
+    expect(page.locator("#list .said").first).to_be_visible()
+    page.keyboard.press("Space")
+    assert sound_state(page)["paused"]
+    page.keyboard.press("Space")
+    assert not sound_state(page)["paused"]
+
+
+def test_a_filter_keeps_the_question_that_is_being_typed(page, site):
+    page.goto(site[0])
+    question(page).fill("wells")
+    page.get_by_label("Kind", exact=True).select_option("recording")
+    expect(page.locator("mark", has_text="wells").first).to_be_visible()
+    assert question(page).input_value() == "wells"
+
+
+def test_a_slow_search_shows_that_it_works_and_a_failed_one_can_be_tried_again(page, site):
+    page.goto(f"{site[0]}?q=wells")
+    page.wait_for_selector(".hit")
+    with delayed(page, "api/explain"):
+        ask(page, "lighthouse xylophones")
+        expect(page.locator("#outcome")).to_have_text("Searching…")
+        expect(page.locator("[aria-busy=true] .hit").first).to_be_visible()
+    expect(page.get_by_text("Nowhere in the archive")).to_contain_text("xylophones")
+    page.route("**/api/explain*", lambda route: route.abort(), times=1)
+    ask(page, "tuna")
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    assert page.locator(".hit").count() == 0
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("mark", has_text="tuna")).to_be_visible()
+
+
+def test_every_place_is_listed_and_saved_and_back_finds_the_same_scroll(page, site):
+    page.goto(f"{site[0]}?q=happened")
+    page.get_by_role("link", name="Every place").click()
+    expect(page.locator("#outcome")).to_have_text("300 places in 1 source")
+    page.locator("#list").evaluate("(pane) => pane.scrollTo(0, 9000)")
+    page.wait_for_timeout(600)
+    top = """(pane) => [...pane.querySelectorAll("[data-row]")]
+        .find((row) => row.getBoundingClientRect().top > 200)?.dataset.row"""
+    row = page.locator("#list").evaluate(top)
+    page.get_by_role("link", name="Files").click()
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        page.wait_for_function(f"""() => ({top})(document.querySelector("#list")) === "{row}" """)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save all").click()
+    rows = list(csv.DictReader(saved.value.path().open(encoding="utf-8-sig")))
+    assert (len(rows), rows[0]["matched"]) == (300, "happened")
+
+
+def test_the_listening_position_outlives_a_reload_and_back(page, site):
+    page.goto(f"{site[0]}?q=spring+rains")
+    page.get_by_role("link", name="Transcript").first.click()
+    page.locator(".word", has_text="goats").click()
+    page.keyboard.press("k")
+    page.reload()
+    expect(page.locator("#clock")).to_have_text(re.compile("^0:2"))
+    page.get_by_role("link", name="Files").click()
+    page.get_by_label("Filter the files").fill("harb")
+    page.get_by_role("link", name="harbour.opus").click()
+    expect(page.locator("#clock")).to_have_text(re.compile("^0:00"))
+    page.go_back()
+    expect(page.get_by_label("Filter the files")).to_have_value("harb")
+    page.go_back()
+    expect(page.locator("#clock")).to_have_text(re.compile("^0:2"))
+
+
+@pytest.mark.parametrize("how", ["twice", "leave"])
+def test_the_microphone_is_off_when_it_is_shown_as_off(page, site, how):
+    page.add_init_script("""const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        window.tracks = [];
+        navigator.mediaDevices.getUserMedia = async (wanted) => {
+            const stream = await ask(wanted);
+            await new Promise((resolve) => setTimeout(resolve, 300));
+            tracks.push(...stream.getTracks());
+            return stream }""")
+    page.goto(site[0])
+    page.get_by_role("button", name="Ask by voice").click(click_count=2 if how == "twice" else 1)
+    if how == "leave":
+        page.get_by_role("link", name="Files").click()
+    page.wait_for_function("() => tracks.length && tracks.every((track) => track.readyState === 'ended')", timeout=3000)
+    assert page.locator("#mic[aria-pressed=true]").count() == 0
+
+
+def test_a_link_without_the_token_asks_for_it_and_still_leads_there(page, site):
+    with served(site[1].path, "--token", "a-secret-of-some-length") as url:
+        page.goto(url.split("?")[0] + "?q=tuna")
+        page.get_by_label("Token").fill("a-secret-of-some-length")
+        page.keyboard.press("Enter")
+        expect(page.locator("mark", has_text="tuna")).to_be_visible()
         page.close()

@@ -282,7 +282,7 @@ class Archive:
         """Places on tape that sound like a name, or like what it was corrected from or `heard` as, and lack it."""
         from raadi.replacing import soundalikes
 
-        return soundalikes(self._catalogue, partial(self.find, **filters), name, _texts(heard))
+        return soundalikes(self._catalogue, self._searcher, filters, name, _texts(heard))
 
     def replace(self, places: Iterable[Hit | Place], name: str) -> Replacement:
         """Write a name in these places, as one step. It joins the vocabulary."""

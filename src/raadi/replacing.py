@@ -1,7 +1,7 @@
 """Fix a name everywhere: list the places that sound like it, and respell the chosen ones in one step."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,32 +11,40 @@ from raadi.anchoring import letters
 from raadi.editing import Editor
 from raadi.errors import BusyError, NotFoundError, UsageError
 from raadi.records import Hit, Place, Replacement, Segment
+from raadi.retrieval.filters import Filters
 from raadi.running import Range, Running
+from raadi.searcher import Searcher
 from raadi.store.catalogue import Catalogue
 from raadi.store.documents import Located
 from raadi.times import clock
 
 MOST_PLACES = 2000
+LEAST = 0.8  # score; lower than that of `find`, since a person listens to each place
 _MOST_SPELLINGS, _SHORTEST = 12, 3
 _POSSESSIVE = re.compile(r"['’]s$")
 _SAME_TIME = 0.03  # seconds; a hit's times are rounded
 _LONGEST_NAME = 10.0  # seconds
 
 
-def soundalikes(catalogue: Catalogue, find: Callable[[str], list[Hit]], name: str, heard: Iterable[str]) -> list[Hit]:
+def soundalikes(
+    catalogue: Catalogue, searcher: Searcher, filters: Filters, name: str, heard: Iterable[str]
+) -> list[Hit]:
     """The likeliest first. A known mishearing counts as much as the name itself."""
     name, best = vocabulary.checked(name), dict[tuple[object, ...], Hit]()
     for spelling in list(dict.fromkeys([name, *heard, *_mishearings(catalogue, name)]))[:_MOST_SPELLINGS]:
-        for hit in find(spelling):
+        for hit in searcher.find(spelling, None, filters, LEAST):
             key = hit.id, hit.tier, hit.at
             if hit.at is not None and (key not in best or hit.score > best[key].score):
                 best[key] = hit
-    hits = sorted(best.values(), key=lambda hit: (-hit.score, hit.id, hit.at))
-    kept = list[Hit]()
-    for hit in hits:
-        if len(kept) < MOST_PLACES and not _has_name(hit, name) and not any(_overlap(hit, other) for other in kept):
+    kept, by_passage = list[Hit](), dict[str, list[Hit]]()
+    for hit in sorted(best.values(), key=lambda hit: (-hit.score, hit.id, hit.at)):
+        taken = by_passage.setdefault(hit.passage, [])
+        if len(kept) == MOST_PLACES or _has_name(hit, name) or any(_overlap(hit, other) for other in taken):
+            continue
+        if _sought(catalogue, hit.place):  # a marker or a note has times too, and is no part of the transcript
             kept.append(hit)
-    return [hit for hit in kept if _sought(catalogue, hit.place)]
+            taken.append(hit)
+    return kept
 
 
 def replace_all(catalogue: Catalogue, editor: Editor, places: list[Place], name: str) -> Replacement:
@@ -94,7 +102,7 @@ def _has_name(hit: Hit, name: str) -> bool:
 
 def _overlap(one: Hit, other: Hit) -> bool:
     (begin, end), (other_begin, other_end) = one.marks[0], other.marks[0]
-    return one.passage == other.passage and begin < other_end and other_begin < end
+    return begin < other_end and other_begin < end
 
 
 def _sought(catalogue: Catalogue, place: Place) -> list[tuple[Located, Range]]:

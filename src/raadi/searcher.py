@@ -28,7 +28,7 @@ from raadi.retrieval.ranking import Ranking
 from raadi.retrieval.review import to_correct
 from raadi.retrieval.selection import select
 from raadi.retrieval.similar import passage_at, passage_named, similar
-from raadi.retrieval.term_detection import find
+from raadi.retrieval.term_detection import LEAST, find
 from raadi.retrieval.vocabulary import is_english, select_hypothesis
 from raadi.store.catalogue import Catalogue
 from raadi.store.index import Index
@@ -101,10 +101,10 @@ class Searcher:
         self._with_metadata(explanation.hits)
         return explanation
 
-    def find(self, term: str, k: int | None, filters: Filters) -> list[Hit]:
+    def find(self, term: str, k: int | None, filters: Filters, least: float = LEAST) -> list[Hit]:
         _check_count(k)
         snapshot = self._index.snapshot()
-        return self._with_metadata(find(snapshot, parse(term), k, allowed(snapshot, self._catalogue, filters)))
+        return self._with_metadata(find(snapshot, parse(term), k, allowed(snapshot, self._catalogue, filters), least))
 
     def places(self, term: str, k: int | None, filters: Filters) -> dict[str, list[Hit]]:
         by_document: dict[str, list[Hit]] = {}

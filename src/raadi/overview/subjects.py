@@ -86,7 +86,7 @@ def _analysed(language: Profile, term: str) -> tuple[str, str, float]:
         return stem, "", 0.0
     uses = Counter[str]()
     for sense in wordnet().senses(term) if language.code == "en" else ():
-        uses[sense.part] += 4 * sense.uses + 1
+        uses[sense.part] += 4 * sense.uses + 1 + (sense.part == "n")  # where nothing was counted, it is rather a noun
     if uses:
         return stem, uses.most_common(1)[0][0], (uses.total() / 4 + 1) / _WORDNET_WORDS
     # Short words are the common ones in every language, and among those that a dictionary lacks, the fillers.

@@ -23,11 +23,10 @@ from raadi.store.shard import Shard
 from raadi.store.snapshot import Snapshot
 
 LEAST = 0.87  # score below which most places are chance likenesses
-_LEAST_SURE = 2 * LEAST - 1  # of a spelling that reaches LEAST elsewhere, where the recogniser doubted it
 _INEXACT = 0.99  # the most that other letters can score, so that 1 means the term itself
 
 
-def find(snapshot: Snapshot, query: Query, k: int | None, scope: Scope) -> list[Hit]:
+def find(snapshot: Snapshot, query: Query, k: int | None, scope: Scope, least: float = LEAST) -> list[Hit]:
     """The likeliest first, then in the order of the archive."""
     parts = {
         shard: part for shard, part in zip(snapshot.shards, snapshot.parts, strict=True) if scope.passages[part].any()
@@ -47,18 +46,19 @@ def find(snapshot: Snapshot, query: Query, k: int | None, scope: Scope) -> list[
     for language, own_terms in terms.items():
         if len(own_terms) == 1 and own_terms[0].isupper():  # US sounds like "us" only in its spelling
             forms |= {
-                shard: own.where(own.scores >= LEAST) for shard, own in forms.items() if shard.language == language
+                shard: own.where(own.scores >= least) for shard, own in forms.items() if shard.language == language
             }
             continue
-        for shard, alike in _alike([shard for shard in parts if shard.language == language], own_terms):
+        for shard, alike in _alike([shard for shard in parts if shard.language == language], own_terms, least):
             spans = best_of_overlapping(united(forms[shard], alike))
-            forms[shard] = spans.where(spans.scores >= LEAST)
+            forms[shard] = spans.where(spans.scores >= least)
     return hits(forms)
 
 
-def _alike(shards: Sequence[Shard], terms: list[str]) -> Iterator[tuple[Shard, Spans]]:
+def _alike(shards: Sequence[Shard], terms: list[str], least: float) -> Iterator[tuple[Shard, Spans]]:
     """One spelling gets one verdict, however sure the recogniser was of it each time."""
-    by_shard, best = search_shards(shards, terms, _LEAST_SURE), dict[str, float]()
+    # A spelling that reaches `least` where the recogniser doubted it scores lower elsewhere.
+    by_shard, best = search_shards(shards, terms, least - (1 - LEAST)), dict[str, float]()
     spellings = [
         shard.joined(*spans[:2]) if len(spans.firsts) else [] for shard, spans in zip(shards, by_shard, strict=True)
     ]
@@ -66,8 +66,8 @@ def _alike(shards: Sequence[Shard], terms: list[str]) -> Iterator[tuple[Shard, S
         for spelling, score in zip(written, spans.scores.tolist(), strict=True):
             best[spelling] = max(best.get(spelling, 0), min(score, _INEXACT))
     for shard, spans, written in zip(shards, by_shard, spellings, strict=True):
-        is_likely = np.array([best[spelling] >= LEAST for spelling in written], bool)
-        spans = spans._replace(scores=spans.scores.clip(LEAST, _INEXACT)).where(is_likely)
+        is_likely = np.array([best[spelling] >= least for spelling in written], bool)
+        spans = spans._replace(scores=spans.scores.clip(least, _INEXACT)).where(is_likely)
         kept = shard.is_heard[shard.passages_of(spans.firsts)]
         typed = spans.where(~kept).listed()
         kept[~kept] = [is_variant(shard.profile, terms, shard.words(first, last)) for first, last, _ in typed]
