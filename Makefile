@@ -1,18 +1,11 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 UV := $(BIN)/uv --quiet --no-python-downloads
 
-# The newest Python on PATH or in pyenv. ONNX Runtime has no wheels for 3.15.
-NEWEST_PYTHON ?= $(shell export PYENV_VERSION=$$(pyenv versions --bare 2>/dev/null | paste -sd: -); \
-	$(BIN)/uv python find --system --no-project \
-	$$($(BIN)/uv python list 'cpython>=3.11,<3.15' --only-installed 2>/dev/null | awk 'NR == 1 { print $$1 }'))
-# The system's Python if raadi supports it, since it has the oldest SQLite and standard library that users will have.
-OLDEST_PYTHON ?= $(shell system=$$(command -pv python3) && \
-	$$system -c 'import sys; sys.exit(sys.version_info < (3, 11))' && echo $$system || echo $(PYTHON))
 # These run against the installed wheel, and may import only what the test-core extra installs.
-WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http language metadata migration offline readers server tags transcripts)
+WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http migration offline quoting readers server)
 
-.PHONY: demo speaker-model test lint page page-types wheel test-newest test-lowest
+.PHONY: demo speaker-model test lint page page-types wheel test-firefox test-wheel
 
 demo: .venv/base
 	$(BIN)/raadi demo
@@ -23,6 +16,9 @@ speaker-model: .venv/base
 
 test: .venv/dev speaker-model
 	$(BIN)/pytest
+
+test-firefox: .venv/dev speaker-model
+	BROWSER_UNDER_TEST=firefox $(BIN)/pytest tests/test_page*.py
 
 lint: .venv/dev page-types
 	$(BIN)/ruff check
@@ -46,21 +42,10 @@ wheel: .venv/dev
 	rm -rf dist
 	$(UV) build --python $(BIN)/python
 
-test-newest: wheel speaker-model
-	$(UV) venv --clear --python $(NEWEST_PYTHON) build/newest
-	$(call test-wheel,build/newest)
-
-test-lowest: wheel speaker-model
-	$(UV) venv --clear --python $(OLDEST_PYTHON) build/lowest
-	$(UV) pip install --python build/lowest --resolution lowest-direct --only-binary :all: --requirements pyproject.toml
-	$(call test-wheel,build/lowest)
-
-# Packages that are installed already keep their versions.
-define test-wheel
-	$(UV) pip install --python $(1) "$$(echo dist/*.whl)[test-core]"
-	$(1)/bin/python --version
-	PYTHONPATH= $(1)/bin/pytest $(WHEEL_TESTS)
-endef
+test-wheel: wheel speaker-model
+	$(UV) venv --clear --python $(BIN)/python build/wheel
+	$(UV) pip install --python build/wheel "$$(echo dist/*.whl)[test-core]"
+	PYTHONPATH= build/wheel/bin/pytest $(WHEEL_TESTS)
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

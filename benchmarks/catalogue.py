@@ -103,7 +103,9 @@ def transcripts(options):
     by_set = dict(transcribed_tapes(options, scratch))
     for name, tapes in by_set.items():
         english = itertools.cycle(by_set["english-accented" if name == "english-tape" else "english-tape"])
-        counts = [sum(map(is_accepted, tapes, texts)) for texts in (tapes, [*tapes[1:], tapes[0]], english)]
+        counts = [
+            sum(map(is_accepted, tapes, texts, strict=False)) for texts in (tapes, [*tapes[1:], tapes[0]], english)
+        ]
         rows.append([name, len(tapes), *counts])
     table(["Speech", "Tapes", "Own transcript accepted", "The next tape's", "An English one"], rows)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import raadi
-from raadi import Archive, Segment, Transcript, Word
+from raadi import Archive, Segment, Transcript, Word, models
 from raadi.ingest.merge_layers import merge_layers
 from raadi.readers.audio import RATE, Audio
 from raadi.store.files import Entry
@@ -28,6 +28,7 @@ TINY = "whisper-tiny"
 @pytest.fixture(autouse=True, scope="session")
 def speaker_model():
     """As `make speaker-model` installs it, so that the tests need only one hub."""
+    models.prepare_hub()  # some tests download through transformers
     subprocess.run([sys.executable, Path(__file__).parents[1] / "scripts/make_speaker_model.py"], check=True)
 
 

@@ -106,7 +106,7 @@ def test_one_correction_leads_to_the_other_places_which_are_replaced_and_undone_
 
 
 def test_a_replaced_name_is_in_the_vocabulary_and_a_later_correction_outlasts_the_undo(misheard):
-    archive, one, two = misheard
+    archive, one, _ = misheard
     archive.replace(archive.soundalikes("beled xaawo", ["Gubber Harry"]), "beled xaawo")
     assert "beled xaawo" in archive.vocabulary()
     correct(archive, one, "last", "dusk")

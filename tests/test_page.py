@@ -205,7 +205,7 @@ def test_a_slow_spoken_question_does_not_replace_one_that_was_typed_since(page, 
 
 
 def test_space_after_a_click_on_a_hit_pauses_and_the_transcript_opens_beside_it(page, site):
-    page.goto(f"{site[0]}?q=twelve+days")
+    page.goto(f"{site[0]}?q=when+did+they+sell+their+goats")
     began = first_time_played(page)
     page.locator(".said").first.click()
     assert began() > 10

@@ -81,7 +81,7 @@ def _timed(texts: Sequence[str], hypothesis: Sequence[Word]) -> tuple[list[list[
         return (np.interp(letters, pairs[:, 0], matched_times) + beyond).clip(min=0).round(2).tolist()
 
     starts, ends = times(edges[:-1], slice(-1)), times(edges[1:] - 1, slice(1, None))
-    word_times = zip(starts, map(max, starts, ends), strict=True)
+    word_times = zip(starts, map(max, starts, ends, strict=True), strict=True)
     timed = [[Word(word, *next(word_times)) for word in words] for words in written]
     return timed, len(pairs) / min(edges[-1], sum(map(len, hypothesis_letters)))
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
 
@@ -39,8 +39,6 @@ from raadi.vocabulary import gather
 
 if TYPE_CHECKING:
     from raadi.speech.question import Voice
-
-_Hits = TypeVar("_Hits", bound=list[Hit])
 
 
 class Options(Filters, total=False):
@@ -76,7 +74,7 @@ class Searcher:
         return lexicon_of(self._catalogue.sources.models(), language)
 
     def search(
-        self, text: str | None, audio: "Voice | None", voice: str | Path | None, k: int, weak: bool, options: Options
+        self, text: str | None, audio: Voice | None, voice: str | Path | None, k: int, weak: bool, options: Options
     ) -> Hits:
         if (text is not None and audio is not None) or (text is None and audio is None and voice is None):
             raise UsageError("give either a text or audio to search for, or a voice")
@@ -160,7 +158,7 @@ class Searcher:
         snapshot = self._index.snapshot()
         return self._with_metadata(to_correct(snapshot, allowed(snapshot, self._catalogue, filters), k))
 
-    def hear(self, audio: "Voice", on_progress: OnProgress) -> str:
+    def hear(self, audio: Voice, on_progress: OnProgress) -> str:
         from raadi.speech.question import hypotheses, samples_of
         from raadi.speech.recogniser import load
 
@@ -190,7 +188,7 @@ class Searcher:
             self._gathered = key, gather(self._catalogue)
         return self._gathered[1]
 
-    def _with_metadata(self, found: _Hits) -> _Hits:
+    def _with_metadata[Found: list[Hit]](self, found: Found) -> Found:
         """In place."""
         fields = self._catalogue.metadata.merged(hit.path for hit in found)
         found[:] = [replace(hit, metadata=fields[hit.path]) if hit.path in fields else hit for hit in found]

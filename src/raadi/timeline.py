@@ -31,7 +31,7 @@ class Timeline:
         """The seconds that it has in common with each span."""
         return np.interp(ends, self._knots, self._covered) - np.interp(starts, self._knots, self._covered)
 
-    def shared(self, other: "Timeline") -> float:
+    def shared(self, other: Timeline) -> float:
         return float(self.overlap(other._knots[::2], other._knots[1::2]).sum())
 
     def __contains__(self, time: float) -> bool:

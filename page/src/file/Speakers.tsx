@@ -29,7 +29,12 @@ export function Speakers({ desk }: { desk: Desk }) {
           >
             <bdi>{name}</bdi>
           </Button>
-          <Button class="quiet soft" label={`Hear ${name}`} plays onClick={() => playIn(tape, at ?? 0)}>
+          <Button
+            class="quiet soft"
+            label={`Hear ${name}, who talks for ${clock(seconds)}`}
+            plays
+            onClick={() => playIn(tape, at ?? 0)}
+          >
             {clock(seconds)}
           </Button>
           {suggestion && (

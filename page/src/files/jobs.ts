@@ -28,7 +28,7 @@ export async function pollJobs(): Promise<void> {
 }
 
 export async function followJobs(): Promise<never> {
-  for (await pollJobs(); ; ) {
+  for (await pollJobs(); ;) {
     await new Promise((resolve) => setTimeout(resolve, 600));
     if (address.peek().view === "files" || jobs.peek().some(isActive)) await pollJobs();
   }

@@ -113,7 +113,7 @@ def _picked(hits: list[Hit], pick: str) -> list[Hit]:
     return [hits[number - 1] for number in sorted(numbers)]
 
 
-def _undo(archive: "Archive", name: str | None) -> None:
+def _undo(archive: Archive, name: str | None) -> None:
     numbers = [made.number for made in archive.replacements() if made.name == name]
     if name and not numbers:
         raise NotFoundError(f"there is no replacement with '{name}' to undo")
@@ -121,7 +121,7 @@ def _undo(archive: "Archive", name: str | None) -> None:
     say(f"Took {undone.name} back out of {counted(undone.segments, 'segment')}.")
 
 
-def _list_replacements(archive: "Archive", json: bool) -> None:
+def _list_replacements(archive: Archive, json: bool) -> None:
     made = archive.replacements()
     if json:
         print_json(list(map(asdict, made)))

@@ -64,7 +64,7 @@ def retranscribe(
     raise Exit(1 if report.failed else 0)
 
 
-def _summarise(report: "Report") -> None:
+def _summarise(report: Report) -> None:
     others = {
         "transcribed": report.recognised,
         "with speakers found": report.diarized,

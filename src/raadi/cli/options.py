@@ -47,18 +47,18 @@ Page = Annotated[int | None, Option(metavar="N", min=1, help="The page of the wo
 Tier = Annotated[str | None, Option(metavar="NAME", help="Only this tier; the one with no name is 'main'.")]
 
 
-def stretch(words: str | None, start: str | None, end: str | None, tier: str | None, page: int | None) -> "Stretch":
+def stretch(words: str | None, start: str | None, end: str | None, tier: str | None, page: int | None) -> Stretch:
     first, last = (None if time is None else seconds(time) for time in (start, end))
     return {"words": words, "start": first, "end": last, "tier": tier, "page": page}
 
 
-def filters(under: str | None, language: str | None, kind: str | None, where: list[str] | None) -> "Filters":
+def filters(under: str | None, language: str | None, kind: str | None, where: list[str] | None) -> Filters:
     from raadi.retrieval.filters import where_from
 
     return {"under": under, "language": language, "kind": kind, "where": where_from(where or ())}
 
 
-def open_archive(path: Path | None, create: bool = False) -> "Archive":
+def open_archive(path: Path | None, create: bool = False) -> Archive:
     from raadi.archive import Archive
 
     return Archive(path, create=create)

@@ -111,7 +111,7 @@ def find(
             say(f"{len(hits):>6,}  {short(document)}")
 
 
-def question(archive: "Archive", text: list[str] | None, audio: Path | None) -> str:
+def question(archive: Archive, text: list[str] | None, audio: Path | None) -> str:
     """The query's text: as typed, or else recognised from the audio file, or else from the microphone."""
     if text:
         return " ".join(text)
@@ -124,14 +124,14 @@ def question(archive: "Archive", text: list[str] | None, audio: Path | None) -> 
     return recognised
 
 
-def _glossed(archive: "Archive", hit: Hit) -> Hit:
+def _glossed(archive: Archive, hit: Hit) -> Hit:
     if hit.language not in archive.glossed_languages():
         return hit
     by_word = {gloss.begin: gloss for gloss in (*archive.gloss(hit.text, hit.language or ""), *hit.glosses)}
     return replace(hit, glosses=tuple(sorted(by_word.values())))
 
 
-def _write_trec_run(archive: "Archive", file: Path, k: int, search_options: "Options") -> None:
+def _write_trec_run(archive: Archive, file: Path, k: int, search_options: Options) -> None:
     from raadi.exports.hits import as_trec
     from raadi.readers.corpus import records
 

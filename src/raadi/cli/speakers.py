@@ -164,7 +164,7 @@ def _stretch(start: str | None, end: str | None) -> dict[str, float]:
     return {name: seconds(time) for name, time in (("start", start), ("end", end)) if time is not None}
 
 
-def _report(archive: "Archive", number: int) -> None:
+def _report(archive: Archive, number: int) -> None:
     for change in archive.speaker_changes():
         if change.number == number:
             say(_described(change))

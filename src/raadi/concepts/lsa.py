@@ -25,7 +25,7 @@ class Space:
         self._concepts, self._singular_values = arrays["concepts"], arrays["strengths"]  # T, and the diagonal of S
         self.dimensions = len(self._singular_values)
 
-    def fold_passages(self, counts: "csr_array") -> np.ndarray:
+    def fold_passages(self, counts: csr_array) -> np.ndarray:
         """Rows of D S, the coordinates in which passages are compared (equation 3)."""
         used = np.unique(counts.indices)
         return quantise(_weighted(counts[:, used], self._weights[used]) @ self._concepts[used].astype(np.float32))
@@ -42,7 +42,7 @@ class Space:
         return unit(self._concepts[rows] * root) @ unit(passage / root) * (rows >= 0)
 
 
-def fit(matrix: "Matrix") -> Arrays:
+def fit(matrix: Matrix) -> Arrays:
     counts = matrix.counts
     passages, concepts = counts.shape
     # Log-entropy weighting: a term spread evenly over all passages gets almost no weight.
@@ -62,13 +62,13 @@ def fit(matrix: "Matrix") -> Arrays:
     }
 
 
-def _weighted(counts: "csr_array", weights: np.ndarray) -> "csr_array":
+def _weighted(counts: csr_array, weights: np.ndarray) -> csr_array:
     weighted = counts.log1p()
     weighted.data *= weights[weighted.indices]
     return weighted
 
 
-def _svd(matrix: "csr_array", dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+def _svd(matrix: csr_array, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """Randomised SVD (Halko, Martinsson and Tropp, 2011): several times faster than SciPy's solvers at this rank."""
     from scipy.linalg import eigh, lu, qr
 

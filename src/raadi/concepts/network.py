@@ -29,7 +29,7 @@ class Relation(IntEnum):
     S = 3  # specialisation: narrower
 
     @property
-    def inverse(self) -> "Relation":
+    def inverse(self) -> Relation:
         return {Relation.G: Relation.S, Relation.S: Relation.G}.get(self, self)
 
 

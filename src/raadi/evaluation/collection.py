@@ -36,7 +36,7 @@ def _judgements(file: Path) -> dict[str, dict[str, int]]:
         try:
             query, *_, document, grade = cells if len(cells) > 1 else cells[0].split()
             level = max(int(float(grade)), 0)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             if not judgements:
                 continue  # a header
             raise UnreadableError(f"line {line} needs a query's id, a document's id and a whole number") from None

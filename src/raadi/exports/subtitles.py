@@ -38,7 +38,7 @@ def _stamp(seconds: float, is_vtt: bool) -> str:
 def _cues(segment: Segment, label: str) -> Iterator[tuple[float, float, str]]:
     words = segment.timed_words
     offsets = list(accumulate((len(word.text) for word in words), initial=0))
-    costs = [0.0, *map(_cost, words, words[1:]), 0.0]  # of a cut before each word
+    costs = [0.0, *map(_cost, words, words[1:], strict=False), 0.0]  # of a cut before each word
     indent = min(len(label), 2 * WIDTH - _LEAST_ROOM)
 
     def length(first: int, end: int) -> int:

@@ -23,7 +23,7 @@ class Scanner:
         self.before = dict(run.entries)  # as the run found them
 
     @cached_property
-    def identities(self) -> "Identities":
+    def identities(self) -> Identities:
         from raadi.ingest.identity import Identities  # it needs PyAV, which a folder of documents does not
 
         return Identities(self._catalogue, self.before.values())

@@ -218,7 +218,7 @@ class TranscriptReader:
             for source in self._catalogue.sources.of_recording(tape.recording or 0, "model")
         )
 
-    def _recogniser(self, tape: Entry) -> "Recogniser":
+    def _recogniser(self, tape: Entry) -> Recogniser:
         from raadi.speech.recogniser import load
 
         name = models.name_in(self._run.model(tape) or DEFAULT)

@@ -221,11 +221,19 @@ def _load_folder(folder: Path) -> Path:
     return converted
 
 
-def _download(model: Model, folder: Path) -> Path:
-    from huggingface_hub import snapshot_download
+def prepare_hub() -> None:
+    from huggingface_hub import constants
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
+    # Behind a slow mirror, people set this to years. The client then overflows when it connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+
+
+def _download(model: Model, folder: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    prepare_hub()
     try:
         if model.name == SPEAKER_MODEL:
             return _download_checkpoint(model, folder)

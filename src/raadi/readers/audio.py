@@ -21,8 +21,6 @@ _JITTER = 0.2  # seconds by which timestamps may stray before we call it a gap
 _LONGEST_GAP = 3600  # a longer jump is a clock that was reset, not sound that was lost
 _MOST_TRACKS = 16
 _PROBED = 40  # packets
-# PyAV 19 escapes the bytes of a tag that are not UTF-8, and has no such option. Earlier versions raise without it.
-_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 Source = Path | IO[bytes]
 
@@ -40,7 +38,7 @@ def opened(source: Source, part: int = 0) -> Iterator[tuple[av.container.InputCo
         try:
             # A playlist under a media file's name must not make us open other files or the network.
             options = {"protocol_whitelist": "none"}
-            container = av.open(file, "r", container_options=options, **_TAG_OPTIONS)
+            container = av.open(file, "r", container_options=options)
         except (av.FFmpegError, OSError) as error:
             raise UnreadableError("it is not audio or video, or its header is damaged") from error
         stack.enter_context(container)
@@ -62,7 +60,7 @@ def is_decodable(path: Path) -> bool:
             is_guess = container.format.name in UNSTAMPED
             sound = sum(packet.size for packet in packets if packet.decode())
             return sound > 0 and (not is_guess or (len(packets) > 10 and max(p.size for p in packets) <= LARGEST_FRAME))
-    except (UnreadableError, av.FFmpegError):
+    except UnreadableError, av.FFmpegError:
         return False
 
 

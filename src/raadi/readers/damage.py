@@ -51,7 +51,7 @@ def _find(file: IO[bytes], frame: bytes, expected: int) -> int:
     return expected
 
 
-def _packets(container: av.container.InputContainer, track: av.AudioStream) -> Iterator["av.Packet[av.AudioStream]"]:
+def _packets(container: av.container.InputContainer, track: av.AudioStream) -> Iterator[av.Packet[av.AudioStream]]:
     """After an error FFmpeg can often go on, a little further along each time it is asked."""
     failures = 0
     while failures < _MOST_FAILURES:

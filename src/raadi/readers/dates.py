@@ -45,7 +45,7 @@ def iso(text: str, day_first: bool | None = None) -> str:
             parser.parse(text[:100], default=default, ignoretz=True).timetuple()[:3]
             for default in (datetime(4, 1, 1), datetime(8, 3, 3))
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return text
     if parsed[0] != reparsed[0]:
         return text
@@ -91,5 +91,5 @@ def _period(text: str) -> tuple[str, str]:
 def _checked(text: str, *parts: int) -> str:
     try:
         return date(*(*parts, 1, 1)[:3]).isoformat()[: 1 + 3 * len(parts)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"there is no such date as '{text}'") from None

@@ -19,7 +19,7 @@ _KNOWN = RECORDINGS | TEXTS | sheets.SUFFIXES
 
 OnFailure = Callable[[Path, str], None]
 
-# These use os.path, whose tests answer False in a folder that cannot be read. Path's raise there before Python 3.14.
+# Unlike Path's, these take a string too, which is faster for every file of a run.
 is_file, is_folder = os.path.isfile, os.path.isdir
 
 

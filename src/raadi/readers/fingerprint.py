@@ -48,7 +48,7 @@ class Fingerprint:
         levels = (decibels - decibels.max() + _DYNAMIC_RANGE).clip(min=0)
         return cls(np.round(4 * levels).astype(np.uint8).tobytes())
 
-    def matches(self, other: "Fingerprint") -> bool:
+    def matches(self, other: Fingerprint) -> bool:
         # Most pairs end at this test, which takes a thousandth of the time of the next.
         (signs, clear), (other_signs, other_clear) = self._changes, other._changes
         compared = clear & other_clear

@@ -27,7 +27,7 @@ class Line(NamedTuple):
     height: float
     confidences: Sequence[float] = ()  # of each word, if it was read by OCR
 
-    def without(self, count: int) -> "Line":
+    def without(self, count: int) -> Line:
         """Its first words."""
         return self._replace(text=" ".join(self.text.split()[count:]), confidences=self.confidences[count:])
 

@@ -94,7 +94,7 @@ class Names:
                 return files
         return []
 
-    def _called(self, name: str) -> "_Namesakes | None":
+    def _called(self, name: str) -> _Namesakes | None:
         stem, dot, suffix = key(name).rpartition(".")
         # A WAV is often replaced by an MP3.
         return self._namesakes.get(key(name)) or (self._namesakes.get(stem) if dot + suffix in RECORDINGS else None)

@@ -29,7 +29,7 @@ def body(path: Path) -> Body:
 
 def _paragraphs(source: str) -> list[str]:
     try:
-        text = rtf_to_text(regex.sub(r"\\(?:nest)?cell\b", r"\\par", source), errors="replace")  # type: ignore[no-untyped-call]
+        text = rtf_to_text(regex.sub(r"\\(?:nest)?cell\b", r"\\par", source), errors="replace")
     except (IndexError, LookupError, OverflowError, ValueError) as error:
         raise UnreadableError("it is a damaged RTF document") from error
     # RTF writes a character above U+FFFF as two surrogates.

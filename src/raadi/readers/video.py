@@ -16,7 +16,7 @@ def has_picture(path: Path) -> bool:
     try:
         with opened(path) as (container, _):
             return _track(container) is not None
-    except (UnreadableError, OSError):
+    except UnreadableError, OSError:
         return False
 
 

@@ -82,9 +82,11 @@ def _tagged(snapshot: Snapshot, catalogue: Catalogue, tag: str) -> np.ndarray:
             starts, ends = shard.intervals[passages].T
             for note in notes:
                 if note.start is not None:
-                    tagged[own[places[(starts < (note.end or 0)) & (note.start < ends)]]] = True
+                    holds_it = (starts < (note.end or 0)) & (note.start < ends)
                 else:
-                    tagged[own[places[[_shares_words(shard.texts[n], note.anchor.exact) for n in passages]]]] = True
+                    holds_it = [_shares_words(shard.texts[passage], note.anchor.exact) for passage in passages]
+                chosen: np.ndarray = places[holds_it]
+                tagged[own[chosen]] = True
     return tagged
 
 

@@ -46,7 +46,7 @@ class SearchParams:
     def is_lexical(self) -> bool:
         return not any(getattr(self, name) for name in _NOT_LEXICAL)
 
-    def for_length(self, terms: int) -> "SearchParams":
+    def for_length(self, terms: int) -> SearchParams:
         """A query of one word is mostly a name to be found, however it was heard: other evidence grows up to three.
 
         A long one describes a subject: it gains more from feedback, and less from any one word's sound or place.

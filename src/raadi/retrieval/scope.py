@@ -14,10 +14,10 @@ class Scope:
     passages: np.ndarray
     turns: Mapping[Shard, np.ndarray] = field(default_factory=dict)  # empty if all may
 
-    def within(self, passages: np.ndarray) -> "Scope":
+    def within(self, passages: np.ndarray) -> Scope:
         return Scope(self.passages & passages, self.turns)
 
-    def said_in(self, turns: Mapping[Shard, np.ndarray]) -> "Scope":
+    def said_in(self, turns: Mapping[Shard, np.ndarray]) -> Scope:
         """`turns` has each of a snapshot's shards, in order."""
         both = {shard: own & self.turns.get(shard, True) for shard, own in turns.items()}
         having = [np.logical_or.reduceat(own, shard.passage_turns[:-1]) for shard, own in both.items()]

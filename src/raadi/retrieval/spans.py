@@ -19,7 +19,7 @@ class Spans(NamedTuple):
     lasts: np.ndarray
     scores: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Spans":
+    def where(self, chosen: np.ndarray) -> Spans:
         return Spans(self.firsts[chosen], self.lasts[chosen], self.scores[chosen])
 
     def listed(self) -> list[tuple[int, int, float]]:

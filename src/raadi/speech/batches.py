@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from heapq import merge
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ _LEAST_BATCH = 15  # seconds
 _CHANNEL_SAMPLE = 300  # seconds at the start of a recording from which to decide whether to separate channels
 
 Speech = list[Window] | Excerpt  # a batch to recognise, or to find speakers in
-_Stretch = TypeVar("_Stretch", Window, Excerpt)
 
 
 class End(NamedTuple):
@@ -29,7 +28,7 @@ class End(NamedTuple):
     error: str | None = None
 
 
-def read(path: Path, heard_until: float, seconds: float, for_speakers: bool) -> Generator[Speech | End, None, None]:
+def read(path: Path, heard_until: float, seconds: float, for_speakers: bool) -> Generator[Speech | End]:
     """Batches from `heard_until` on, of about so many seconds of speech; and then, whatever happens, an end."""
     try:
         audio = Audio(path)
@@ -46,9 +45,9 @@ def end_of(speech: Speech) -> float:
     return speech.end if isinstance(speech, Excerpt) else speech[-1].end
 
 
-def _by_channel(
-    audio: Audio, cut: Callable[[Iterable[np.ndarray], int | None], Iterator[_Stretch]], heard_until: float
-) -> Iterator[_Stretch]:
+def _by_channel[Stretch: (Window, Excerpt)](
+    audio: Audio, cut: Callable[[Iterable[np.ndarray], int | None], Iterator[Stretch]], heard_until: float
+) -> Iterator[Stretch]:
     """Channels with different speakers are cut separately, since the speakers may overlap."""
     channels = apart(islice(audio.blocks(), _CHANNEL_SAMPLE // BLOCK_SECONDS)) if audio.channels > 1 else []
     streams = [cut(audio.channel(number), number) for number in channels] or [cut(audio, None)]

@@ -38,7 +38,7 @@ class _Prefix:
     __slots__ = ("children", "frame", "label", "lm_score", "lookahead_score", "parent", "partial", "state")
 
     def __init__(
-        self, parent: "_Prefix | None", label: int, partial: str, state: State, lm_score: float, lookahead_score: float
+        self, parent: _Prefix | None, label: int, partial: str, state: State, lm_score: float, lookahead_score: float
     ):
         self.parent, self.label = parent, label
         self.partial, self.state = partial, state  # the unfinished word, and the LM state before it

@@ -68,7 +68,7 @@ class _ModelPlugin(distributed.WorkerPlugin):
 class _RemoteReader:
     """Has one worker decode a recording and detect its speech."""
 
-    def __init__(self, pool: "DaskWorkers", path: Path, heard_until: float, for_speakers: bool) -> None:
+    def __init__(self, pool: DaskWorkers, path: Path, heard_until: float, for_speakers: bool) -> None:
         self._pool, self._path, self._heard_until, self._for_speakers = pool, path, heard_until, for_speakers
         self._token, self._worker, self._is_closed = uuid.uuid4().hex, "", False
 

@@ -26,7 +26,7 @@ class Recognised(NamedTuple):
     models: tuple[str, ...] = ()  # that wrote it, if they were chosen by language
 
     @classmethod
-    def joined(cls, parts: Sequence["Recognised"]) -> "Recognised":
+    def joined(cls, parts: Sequence[Recognised]) -> Recognised:
         segments = sorted((segment for part in parts for segment in part.segments), key=lambda s: s.start or 0)
         models = tuple(dict.fromkeys(model for part in parts for model in part.models))
         return cls(segments, sorted(gap for part in parts for gap in part.gaps), models)

@@ -32,7 +32,7 @@ class _Copy:
         self.folder = tempfile.TemporaryDirectory(prefix="raadi-", ignore_cleanup_errors=True)
         self.file = Path(self.folder.name, f"recording{suffix}")
         self.file.touch()
-        self.stream: Generator[Speech | End, None, None] = read(self.file, heard_until, BATCH, for_speakers)
+        self.stream: Generator[Speech | End] = read(self.file, heard_until, BATCH, for_speakers)
         self.batches: dict[float, Speech] = {}
         self.expiry: asyncio.TimerHandle | None = None
 

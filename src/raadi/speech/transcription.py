@@ -100,7 +100,7 @@ def _parts(files: Sequence[Sequence[Job]], stage: str, on_progress: OnProgress) 
 def _duration(path: Path) -> float:
     try:
         return Audio(path).duration
-    except (UnreadableError, OSError):
+    except UnreadableError, OSError:
         return 0.0  # reported when its turn comes
 
 

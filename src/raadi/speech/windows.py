@@ -30,7 +30,7 @@ class Window:
     def __len__(self) -> int:
         return len(self.frame_indices)
 
-    def __getitem__(self, part: slice) -> "Window":
+    def __getitem__(self, part: slice) -> Window:
         return Window(
             self.frames[part], self.frame_indices[part], self.speech_probs[part], self.turns[part], self.channel
         )

@@ -40,7 +40,7 @@ class Placements:
             self._database.run_many("INSERT INTO placements VALUES (?, ?, ?, ?)", new - old)
             self._documents.renumber({block for _, block, *_ in old ^ new})
 
-    def exchange(self, olds: Sequence[int], news: Sequence[Correction], layer: Layer, text: "Text") -> bool:
+    def exchange(self, olds: Sequence[int], news: Sequence[Correction], layer: Layer, text: Text) -> bool:
         """A quicker `renew` for a few corrections that come and go, within the few blocks of `text`.
 
         False, and no change, if a new one cannot be placed there.

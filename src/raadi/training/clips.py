@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,6 @@ _MAX_RATE, _MIN_RATE = 35, 2  # letters a second: outside this range the text ca
 _EASY_RATE, _LEAST_HOP = 13, 112  # letters a second that need no slowing; samples
 
 _Speech = bytes | list[bytes] | str  # a clip as 16-bit PCM; a long recording's; or why there is none
-_File = TypeVar("_File")
 
 
 @dataclass(frozen=True)
@@ -112,8 +111,8 @@ def hop_for(clips: Sequence[Clip], tapes: Sequence[Tape]) -> int:
     return int(np.clip(16 * round(10 * _EASY_RATE * seconds / max(letters, 1)), _LEAST_HOP, Card.hop))
 
 
-def _in_turn(
-    files: Sequence[_File], read: Callable[[_File], Iterator[tuple[Row, _Speech]]], on_progress: OnProgress
+def _in_turn[File](
+    files: Sequence[File], read: Callable[[File], Iterator[tuple[Row, _Speech]]], on_progress: OnProgress
 ) -> Iterator[tuple[Row, _Speech]]:
     # Most of this work holds the GIL, so more threads would only contend for it.
     with ThreadPoolExecutor(min(cores(), 2)) as workers:

@@ -82,7 +82,7 @@ class Learner:
         sounds = [clip.digest for clip in (*clips, *untranscribed)]
         recipe = repr((texts, sounds, self.start and models.identity(self.start), self.epochs))
         checkpoint = self._cache / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.checkpoint"
-        examples = list(map(Example, copies, targets))
+        examples = list(map(Example, copies, targets, strict=True))
         head = fit(examples, len(labels), self._encoder, self.start, self.epochs, checkpoint, self.on_progress)
         return Model(head, labels, BeamSearch(labels, self._language_model(texts, held_out), self.language), texts)
 

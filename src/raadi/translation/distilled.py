@@ -71,7 +71,7 @@ def _vectors(student: Arrays, rows: np.ndarray | slice) -> np.ndarray:
     return student["vectors"][rows] * student["scales"][rows, None].astype(np.float32)
 
 
-def _incidence(rows: np.ndarray, columns: np.ndarray, *shape: int) -> "csr_array":
+def _incidence(rows: np.ndarray, columns: np.ndarray, *shape: int) -> csr_array:
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)

@@ -51,5 +51,5 @@ def _confidence(fields: list[str]) -> float:
     """Some tools write NA here, or a score on another scale."""
     try:
         return float(fields[0]) if 0 <= float(fields[0]) <= 1 else 1.0
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return 1.0

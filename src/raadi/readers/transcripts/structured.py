@@ -40,8 +40,8 @@ class _Entry:
     end: Any
     speaker: str | None
     fields: dict[str, Any]
-    parent: "_Entry | None"
-    words: list["_Entry"] = field(default_factory=list)
+    parent: _Entry | None
+    words: list[_Entry] = field(default_factory=list)
 
 
 def load(path: Path) -> Any:

@@ -40,7 +40,7 @@ def read(text: str) -> NGrams:
                 if n == 1:
                     vocabulary.setdefault(fields[1], len(vocabulary))
                 ngrams.append([vocabulary[fields[at]] for at in range(1, n + 1)])
-            except (IndexError, KeyError, ValueError):
+            except IndexError, KeyError, ValueError:
                 raise UnreadableError(f"line {line} is not a score and {n} known words") from None
         tokens = np.array(ngrams, np.int64).reshape(-1, n)
         parents = np.zeros(len(tokens), np.int64)
