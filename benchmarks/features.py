@@ -10,10 +10,9 @@ import zipfile
 from collections import Counter
 from contextlib import contextmanager
 
-import av
 import httpx
 import numpy as np
-from common import RAADI, collection, english, fresh, measure, milliseconds, parts, read_tsv, samples, table
+from common import RAADI, collection, english, fresh, measure, milliseconds, parts, read_tsv, table
 
 from raadi import Archive, Segment, Transcript, language_model, readers
 from raadi.concepts import thesaurus_files
@@ -212,62 +211,5 @@ def crowd(options):
     table(["Clients", "Searches", "Errors", "p50 / p95, ms", "The upload then"], rows)
 
 
-def long_tape(options):
-    """Three hours as a variable-bitrate MP3, in Chromium. A tone at 2:50:00 shows where a seek lands."""
-    import shutil
-
-    from playwright.sync_api import sync_playwright
-
-    folder, speech = options.work / "long", samples(min((options.data / "speech/english/audio").iterdir()))
-    if not folder.exists():
-        folder.mkdir()
-        with av.open(str(folder / "tape.mp3"), "w") as container:
-            stream = container.add_stream(
-                "libmp3lame",
-                16_000,
-                layout="mono",
-                options={"flags": "+qscale", "global_quality": "700", "compression_level": "9"},
-            )
-            for minute in range(180):
-                sound = (
-                    np.sin(np.arange(960_000, dtype=np.float32) / 4) / 2
-                    if minute == 170
-                    else speech[:960_000] * (minute % 7 < 3 and minute != 169)
-                )
-                frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
-                frame.sample_rate = 16_000
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode(None))
-        (folder / "tape.json").write_text(write(talk(options, 3), "json"), "utf-8")
-    with Archive(fresh(options.work / "scratch")) as archive:
-        archive.add(folder)
-    listen = """async () => {
-        const audio = document.querySelector("audio"), context = new AudioContext(), meter = context.createAnalyser();
-        context.createMediaElementSource(audio).connect(meter).connect(context.destination);
-        audio.currentTime = 10199;
-        await audio.play();
-        const level = new Float32Array(256);
-        for (; !level.some((sample) => sample > 0.2); meter.getFloatTimeDomainData(level))
-            await new Promise((resolve) => setTimeout(resolve, 5));
-        return audio.currentTime - 10200 }"""
-    with served(archive.path) as client, sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--autoplay-policy=no-user-gesture-required"]
-        ).new_page()
-        page.goto(str(client.base_url))
-        client.get("/api/search?q=warm")
-        began = time.perf_counter()
-        page.goto(f"{client.base_url}?file={client.get('/api/files').json()[0]['file']}&t=10000")
-        page.wait_for_selector(".word")
-        opened = time.perf_counter() - began
-        page.locator("#clock", has_text="3:00:00").wait_for()
-        ready, error, began = time.perf_counter() - began, page.evaluate(listen), time.perf_counter()
-        page.keyboard.press("e")
-        page.keyboard.press("Enter")
-        page.wait_for_selector(".corrected")
-        row = [f"{seconds:.2f} s" for seconds in (opened, ready, error, time.perf_counter() - began)]
-    table(["Transcript shown", "Sound ready, the first time", "Error of a seek", "A correction saved"], [row])
-
-
 if __name__ == "__main__":
-    parts(__doc__, interfaces, reading, crowd, long_tape)
+    parts(__doc__, interfaces, reading, crowd)

@@ -5,8 +5,9 @@ import shutil
 import av
 import numpy as np
 import pytest
-from conftest import DROUGHT, HARBOUR, QUESTION, TINY, run, silence, sound, srt, write, write_audio
+from conftest import DROUGHT, HARBOUR, QUESTION, TINY, run, silence, sound, srt, tape, write, write_audio
 from fastapi.testclient import TestClient
+from jsonschema import Draft202012Validator
 from servers import served
 
 from raadi.readers.audio import RATE, Audio
@@ -29,6 +30,58 @@ def test_the_reply_is_what_the_library_gives(client, archive):
     assert [(shown["path"], shown["score"], shown["at"]) for shown in reply["hits"]] == [(hit.path, hit.score, None)]
     assert {"get", "post"} == client.get("/api/openapi.json").json()["paths"]["/api/search"].keys()
     assert '"\'=1+1 wells"' in client.get("/api/find?q=wells&format=csv").text
+
+
+def test_every_route_has_a_response_model_that_its_replies_fit(client, archive, folder):
+    tape(folder / "tape.wav", 1)
+    write(folder / "tape.srt", srt((1, 3, "Amina: The wells of Garbaharey"), (4, 6, "Cali: ran dry in Gedo")))
+    archive.add(folder, transcripts_only=True)
+    description, tried = client.get("/api/openapi.json").json(), set()
+    (hit,) = client.get("/api/find?q=wells").json()["hits"]
+
+    def call(method, route, json=None, **values):
+        path = f"/api/{route}"
+        reply = client.request(method, path.format(**hit), params=values, json=json).raise_for_status()
+        schema = description["paths"][path][method]["responses"][str(reply.status_code)]["content"]["application/json"]
+        Draft202012Validator(schema["schema"] | {"components": description["components"]}).validate(reply.json())
+        tried.add(path)
+        return reply.json()
+
+    first, second = call("get", "files/{file}")["segments"]
+    halves = call("post", "files/{file}/split", {"segment": first, "at": 4})
+    call("post", "files/{file}/join", halves)
+    call("post", "files/{file}/corrections", {"segment": second, "text": "ran dry"})
+    call("post", "files/{file}/notes", {"on": {"words": "wells"}, "tags": ["water"]})
+    call("post", "files/{file}/citation", {"start": 1})
+    call("post", "gloss", {"text": "biyo", "language": "so"})
+    values = {
+        "q": "the dry wells",
+        "name": "Garbahaarrey",
+        "passage": client.get("/api/find?q=wells").json()["hits"][0]["passage"],
+    }
+    hit["passage"] = values["passage"]
+    for path, methods in description["paths"].items():
+        for operation in methods.values():
+            success = next(reply for code, reply in operation["responses"].items() if code.startswith("2"))
+            assert "204" in operation["responses"] or all(own["schema"] for own in success["content"].values()), path
+        if path not in tried and "application/json" in methods.get("get", {}).get("responses", {}).get("200", {}).get(
+            "content", {}
+        ):
+            own = {"start": 0, "end": 9} if "{file}" in path else {"into": "so"} if "gloss" in path else values
+            call(
+                "get", path.removeprefix("/api/"), **own | ({"q": "wells"} if path.endswith(("find", "places")) else {})
+            )
+
+
+def test_only_folders_within_the_roots_can_be_listed_or_indexed(archive, folder, tmp_path):
+    (outside := tmp_path / "private").mkdir()
+    (folder / "link").symlink_to(outside)
+    (folder / "tapes").mkdir()
+    with TestClient(create_app(archive, roots=[folder]), "http://localhost") as client:
+        assert client.get("/api/folders", params={"path": str(folder)}).json()["folders"] == [str(folder / "tapes")]
+        for path in map(str, (outside, folder / "link", folder / "../private", f"{folder}-2", f"{folder}/\0")):
+            assert client.get("/api/folders", params={"path": path}).status_code == 404
+            assert client.post("/api/folders", json={"folder": path}).status_code == 404
 
 
 def test_a_passage_is_glossed(client, archive, tmp_path):
@@ -111,7 +164,10 @@ def test_limits_and_bad_input_get_a_cause(client, tmp_path):
         (client.post("/api/search", files={"audio": long}), 422, "60 seconds"),
         (client.post("/api/search", files={"audio": bytes(26 << 20)}), 413, "at most"),
         (client.post("/api/files/x/undo", content=iter([bytes(1 << 20)])), 413, "at most"),
-        (client.put(f"/api/uploads/{upload}/file?name=a.exe", content=b"x"), 400, ".exe"),
+        (client.put(f"/api/uploads/{upload}/file?name={'a/' * 20}b.txt", content=b"x"), 400, "19 folders"),
+        (client.get("/api/folders?path=/"), 404, "raadi serve"),
+        (client.patch("/api/notes/1", json={"text": "x"}), 404, "no note"),
+        (client.get("/api/soundalikes?name=+"), 400, "give a word"),
     ]:
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
 
@@ -121,7 +177,7 @@ def test_an_upload_stays_in_its_folder_and_overwrites_nothing(client, archive):
     for name in ("../../a.txt", "..\\..\\a.txt", ".hidden.txt"):
         files = client.put(f"/api/uploads/{upload}/file", params={"name": name}, content=b"x").json()["files"]
     assert files == ["a.txt", "a (2).txt", "_hidden.txt"]
-    assert sorted(file.name for file in (archive.path / "uploads" / upload).iterdir()) == sorted(files)
+    assert sorted(file.name for file in (archive.path / "uploads" / upload).glob("[!.]*")) == sorted(files)
 
 
 def test_a_variable_bitrate_mp3_is_served_with_a_table_of_times(client, archive, folder):

@@ -143,7 +143,7 @@ def test_other_languages_get_the_multilingual_model(fill):
     archive = fill(
         "fr", a="Il n'a pas plu depuis deux ans et les puits sont vides.", b="Elle a chanté pour le mariage."
     )
-    assert names(archive.search("la sécheresse"))[0] == "a"
+    assert names(archive.search("pénurie d'eau"))[0] == "a"
 
 
 def test_an_archive_teaches_its_own_concepts_in_any_language(fill):

@@ -130,9 +130,9 @@ def test_with_two_tiers_the_keys_and_a_conflict_keep_to_the_right_one(page, desk
     expect(page.locator(".corrected")).to_have_count(2)
     page.get_by_role("button", name="Save mine").click()
     saved(page)
-    assert [text for text in texts(archive, path) if "dawn" in text or "aube" in text] == [
-        "We left Garbaharey at dawn.",
+    assert sorted(text for text in texts(archive, path) if "dawn" in text or "aube" in text) == [
         "Nous sommes partis hier à l'aube.",
+        "We left Garbaharey at dawn.",
     ]
 
 
@@ -233,7 +233,9 @@ def test_selected_words_are_quoted_clipped_and_noted(page, desk):
 
     select(page, "never", "saw")
     page.keyboard.press("m")
-    page.keyboard.type("<b>Why?</b>\tloss, home\n")
+    page.keyboard.type("<b>Why?</b>")
+    page.keyboard.press("Tab")
+    page.keyboard.type("loss, home\n")
     expect(page.locator(".remark")).to_contain_text("<b>Why?</b>")
     page.get_by_role("link", name="loss").click()
     expect(page.locator("#list .said")).to_contain_text("Amina: “never saw”")

@@ -9,24 +9,36 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
-from conftest import HARBOUR, QUESTION
+from conftest import DROUGHT, DROUGHT_CUES, HARBOUR, HARBOUR_CUES, QUESTION, correct, places, srt
 from fastapi.testclient import TestClient
 from servers import served, server_process
 
 from raadi.web import create_app
 
 
-def wait_until(condition, seconds=300):
+def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
 
-def upload(client, name, content):
+def upload(client, name, content, start=True, **more):
     path = f"/api/uploads/{client.post('/api/uploads').json()['id']}"
-    client.put(f"{path}/file", params={"name": name}, content=content).raise_for_status()
-    client.post(f"{path}/start").raise_for_status()
+    for own_name, own_content in {name: content, **more}.items():
+        client.put(f"{path}/file", params={"name": own_name}, content=own_content).raise_for_status()
+    if start:
+        client.post(f"{path}/start").raise_for_status()
+    return path
+
+
+def finished(client):
+    wait_until(lambda: all(own["state"] not in ("waiting", "running") for own in client.get("/api/jobs").json()))
+    return client.get("/api/jobs").json()[-1]
+
+
+def opened(archive):
+    return TestClient(create_app(archive), "http://localhost")
 
 
 def job(client):
@@ -97,3 +109,50 @@ def test_a_cancelled_upload_is_deleted_though_its_file_was_open_at_first(archive
         monkeypatch.setattr(shutil, "rmtree", lambda *paths, **options: next(attempts, rmtree)(*paths, **options))
         client.delete(f"/api/uploads/{name}")
         wait_until(lambda: not (archive.path / "uploads" / name).exists(), 10)
+
+
+def test_uploads_that_were_cancelled_or_half_sent_do_not_come_back_after_a_kill(archive):
+    with blocked_indexer(archive) as (server, _, client):
+        queued = upload(client, "queued.txt", b"Goats")
+        upload(client, "half.txt", b"Sheep", start=False)
+        client.delete(queued).raise_for_status()
+        server.kill()
+    with opened(archive) as client:
+        finished(client)
+        assert (
+            "being sent"
+            in next(own for own in client.get("/api/jobs").json() if "half.txt" in own["files"])["notes"][0]
+        )
+    assert [file.name for file in archive.home.uploads.rglob("*") if file.is_file()] == ["note.txt"]
+    assert (archive.find("goats"), archive.find("sheep")) == ([], [])
+
+
+def test_cancelling_a_tape_leaves_the_earlier_transcript_that_it_had_taken(archive):
+    with opened(archive) as client:
+        upload(client, "harbour.srt", srt(*HARBOUR_CUES).encode())
+        finished(client)
+        correct(archive, archive.files()[0].path, "March", "Ramadan")
+        path = upload(client, "harbour.opus", HARBOUR.read_bytes(), **{"drought.opus": DROUGHT.read_bytes()})
+        wait_until(lambda: places(archive, "lighthouse") == ["harbour.opus"])
+        client.delete(path).raise_for_status()
+        wait_until(lambda: places(archive, "Ramadan") == ["harbour.srt"], 60)
+        assert [entry.state for entry in archive.files()] == ["indexed"]
+
+
+def test_folders_names_with_colons_and_files_that_are_sent_twice(archive):
+    files = {
+        "1974/track 10:30.srt": srt(*DROUGHT_CUES).encode(),
+        "1975/track 10:30.opus": HARBOUR.read_bytes(),
+        "list.csv": b"file,title\n1974/track 10:30.opus,Drought\n",
+    }
+    typed = srt(*HARBOUR_CUES).replace("tuna", "sardines")
+    with opened(archive) as client:
+        upload(client, "1974/track 10:30.opus", DROUGHT.read_bytes(), **files)
+        finished(client)
+        upload(client, "again.opus", DROUGHT.read_bytes())
+        assert finished(client)["notes"] == ["again.opus: the archive has it already, as track 10_30.opus"]
+        upload(client, "track 10:30.opus", HARBOUR.read_bytes(), **{"track 10:30.srt": typed.encode()})
+        finished(client)
+    (wells,), (fish,) = archive.find("wells"), archive.find("sardines")
+    assert ("1974" in wells.path, wells.metadata["title"], "1975" in fish.path) == (True, "Drought", True)
+    assert [entry.origin for entry in archive.files() if entry.kind == "recording"] == ["track 10_30.srt"] * 2

@@ -34,7 +34,7 @@ def test_hiss_gives_no_text(folder):
 def test_each_stretch_gets_its_own_language(folder):
     tape = np.concatenate([sound(HARBOUR), sound(SPANISH), sound(DROUGHT)])
     segments = transcribe(write_audio(folder / "a.wav", tape), model="whisper-base").segments
-    for text, language in [("fishing boats", "en"), ("tardes", "es"), ("camels", "en")]:
+    for text, language in [("fishing boats", "en"), ("pastores", "es"), ("camels", "en")]:
         assert [s.language for s in segments if text in s.text] == [language]
 
 

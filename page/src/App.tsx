@@ -28,7 +28,11 @@ export function App() {
     if (notice.peek()?.isBad) notice.value = undefined;
     // What was clicked may be gone or hidden now.
     const focused = document.activeElement;
-    if (focused === document.body || !focused?.checkVisibility() || focused.closest("header")) {
+    if (
+      focused === document.body ||
+      !focused?.checkVisibility({ visibilityProperty: true }) ||
+      focused.closest("header")
+    ) {
       main.current?.querySelector<HTMLElement>(".pane:last-child")?.focus({ preventScroll: true });
     }
   }, [file, q, view, page]);
@@ -54,7 +58,11 @@ export function App() {
       </header>
       <main ref={main} class={isSplit ? "split" : undefined}>
         {hasList && (
-          <Pane name="list" label={PAGES[page]} subject={link({ ...listPart(), k: "", weak: "" })}>
+          <Pane
+            name="list"
+            label={PAGES[page]}
+            subject={link({ ...listPart(), k: "", weak: "", filter: "", state: "" })}
+          >
             {page === "search" && view !== "replace" && <Ask />}
             <List />
           </Pane>

@@ -45,10 +45,14 @@ export const beside = (place: Values) => link({ ...(address.value.view === "file
 
 export function go(target: Values | string, how: "push" | "replace" = "push"): void {
   const { href } = new URL(typeof target === "string" ? target : link(target), location.href);
+  const isSame = href === location.href;
+  const before = link(filePart());
   dispatchEvent(new Event("leaving"));
-  if (how === "replace") history.replaceState(history.state, "", href);
-  else history[href === location.href ? "replaceState" : "pushState"]({}, "", href);
+  const { state } = history;
+  history[isSame || how === "replace" ? "replaceState" : "pushState"](how === "replace" ? state : {}, "", href);
   address.value = read();
+  // Only the list has changed, so the open file stays where it is.
+  if (!isSame && link(filePart()) === before) remember("arrived", state?.arrived);
 }
 
 export const remembered = <T>(name: string): T | undefined => history.state?.[name];

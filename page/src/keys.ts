@@ -28,7 +28,7 @@ export function keyName(event: KeyboardEvent): string {
 
 function ask(): void {
   const box = () => document.querySelector<HTMLElement>("#q");
-  if (!box()?.checkVisibility()) go({});
+  if (!box()?.checkVisibility({ visibilityProperty: true })) go({});
   requestAnimationFrame(() => box()?.focus());
 }
 

@@ -28,7 +28,7 @@ export const drafts = signal(recall<Record<string, Draft>>("drafts", {}));
 /** The draft that has the editor. */
 export const openDraft = signal<string | undefined>(undefined);
 export const draftId = (tape: Tape, row: Row) => `${tape.file} ${row.key}`;
-export const isUnsaved = (draft: Draft) => draft.text !== draft.saved;
+export const isUnsaved = (draft: Draft) => draft.text !== draft.saved || draft.sent !== undefined;
 
 const timers = new Map<string, number>();
 let queue: Promise<unknown> = Promise.resolve();
@@ -42,7 +42,7 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 
 export function setDraft(id: string, draft: Draft | undefined): void {
   const { [id]: _, ...others } = drafts.peek();
-  const isNeeded = draft && (isUnsaved(draft) || draft.sent !== undefined || openDraft.peek() === id);
+  const isNeeded = draft && (isUnsaved(draft) || openDraft.peek() === id);
   drafts.value = isNeeded ? { ...others, [id]: draft } : others;
   keep("drafts", Object.fromEntries(Object.entries(drafts.peek()).filter(([, own]) => isUnsaved(own))));
 }

@@ -28,7 +28,7 @@ export function Pane(props: { name: Name; label: string; subject: string; childr
     const cancel = () => clearTimeout(timer);
     const save = () => {
       cancel();
-      if (element?.checkVisibility() && !restoring.has(name)) remember(name, scrollOf(element));
+      if (element && !restoring.has(name)) remember(name, scrollOf(element));
     };
     const soon = () => {
       cancel();

@@ -18,7 +18,7 @@ export function Player() {
     <section id="player" aria-label="Player">
       <Timeline file={recording.file} isClose={isClose} />
       <div class="row">
-        <Button label="Back five seconds" onClick={player.back}>
+        <Button label="−5 seconds" onClick={player.back}>
           −5
         </Button>
         <Button class="round primary" label={isPlaying ? "Pause" : "Play"} onClick={player.toggle}>
@@ -26,7 +26,7 @@ export function Player() {
             <path d={isPlaying ? "M7 5h3v14H7zM14 5h3v14h-3z" : "M8 5v14l11-7z"} />
           </svg>
         </Button>
-        <Button label="Forward five seconds" onClick={player.forward}>
+        <Button label="+5 seconds" onClick={player.forward}>
           +5
         </Button>
         <span id="clock">{times}</span>

@@ -20,6 +20,8 @@ audio.preload = "metadata";
 document.documentElement.append(audio);
 const positions = recall<Record<string, number>>("positions", {});
 let isWanted = false;
+/** Whether the element has been sent to `player.time` since it loaded. Until then, its own time is 0. */
+let isPlaced = false;
 let until = Infinity;
 
 export const player = {
@@ -37,7 +39,7 @@ export const player = {
     const isOther = recording.file !== player.recording.peek()?.file;
     batch(() => {
       if (isOther) {
-        isWanted = player.isPlaying.value = player.isReady.value = false;
+        isWanted = isPlaced = player.isPlaying.value = player.isReady.value = false;
         player.time.value = positions[recording.file] ?? 0;
         player.duration.value = recording.duration ?? 0;
         audio.src = url(`files/${recording.file}/audio`);
@@ -57,14 +59,17 @@ export const player = {
   seek(time: number): void {
     until = Infinity;
     setTime(Math.max(0, time));
-    if (audio.readyState) audio.currentTime = player.time.peek();
+    if (isPlaced) audio.currentTime = player.time.peek();
     player.jumps.value++;
   },
 
   play(time?: number, end = Infinity): void {
     if (time !== undefined) player.seek(time);
     [isWanted, until] = [true, end];
-    if (audio.error) audio.load();
+    if (audio.error) {
+      isPlaced = false;
+      audio.load();
+    }
     audio.play().catch(() => {}); // the error event says why
   },
 
@@ -99,7 +104,7 @@ function setTime(time: number): void {
 }
 
 function tick(): void {
-  if (!audio.readyState || audio.seeking) return;
+  if (!isPlaced || audio.seeking) return;
   setTime(audio.currentTime);
   if (audio.currentTime >= until) player.pause();
 }
@@ -115,6 +120,7 @@ for (const name of ["play", "pause", "emptied"]) {
 
 audio.addEventListener("loadedmetadata", () => {
   audio.currentTime = player.time.peek();
+  isPlaced = true;
   if (Number.isFinite(audio.duration)) player.duration.value = audio.duration;
   player.isReady.value = true;
 });
@@ -123,6 +129,7 @@ audio.addEventListener("error", async () => {
   const { src } = audio;
   if (!src.includes("convert") && audio.error?.code !== MediaError.MEDIA_ERR_NETWORK) {
     // This browser lacks the codec, so the server decodes it.
+    isPlaced = false;
     audio.src = `${src}convert=true`;
     if (isWanted) player.play();
     return;

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from raadi.errors import UsageError
-from raadi.exports import readable, subtitles
+from raadi.exports import subtitles
 from raadi.labels import is_automatic
 from raadi.records import Segment, Transcript
 
@@ -23,12 +23,19 @@ def _text(transcript: Transcript, recording: Path) -> str:
     return "".join(f"{label(segment, True)}{segment.text}\n" for segment in transcript.segments)
 
 
+def _readable(transcript: Transcript, recording: Path) -> str:
+    from raadi.exports import readable
+
+    return readable.text(transcript, recording)
+
+
 def _labeller(transcript: Transcript) -> Callable[[Segment, bool], str]:
     """Where a format has no tiers and the transcript has several, each segment names its own."""
     has_tiers = len({segment.tier for segment in transcript.segments}) > 1
 
     def label(segment: Segment, with_speaker: bool) -> str:
-        tier = f"[{segment.tier}] " if has_tiers and segment.tier else ""
+        is_named = (segment.speaker or "").casefold() == segment.tier  # as a channel is, by its speaker
+        tier = f"[{segment.tier}] " if has_tiers and segment.tier and not is_named else ""
         return tier + (f"{segment.speaker}: " if with_speaker and segment.speaker else "")
 
     return label
@@ -88,7 +95,7 @@ def _annotations(transcript: Transcript, recording: Path, kind: str) -> str:
 
 _WRITERS: dict[str, Callable[[Transcript, Path], str]] = {
     "txt": _text,
-    "readable": readable.text,
+    "readable": _readable,
     "json": _json,
     "srt": lambda transcript, _: _subtitles(transcript, "srt"),
     "vtt": lambda transcript, _: _subtitles(transcript, "vtt"),
@@ -122,6 +129,8 @@ def suffix_of(kind: str) -> str:
 def encoded(transcript: Transcript, kind: str, recording: Path) -> bytes:
     """As a file, in any of the formats."""
     if format_named(kind) == "docx":
+        from raadi.exports import readable
+
         return readable.docx(_prepared(transcript, "docx"), recording)
     return write(transcript, kind, recording).encode(errors="replace")
 

@@ -31,7 +31,8 @@ def chapters(text: Running, terms: Sequence[Term]) -> list[Chapter]:
     by_chapter = np.array([counts[low:high].sum(axis=0) for low, high in pairwise(bounds)])
     # A title's terms are frequent in their chapter, rare in the others, and distinctive of the tape.
     weights = np.log1p(by_chapter) * by_chapter / by_chapter.sum(axis=0) * np.sqrt([term.keyness for term in terms])
-    times = [*starts[firsts[bounds[:-1]]].tolist(), end]
+    openers = firsts[bounds[:-1]]
+    times = [*starts[openers].tolist(), end]
     return [
         Chapter(
             *span,

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from raadi.readers import RECORDINGS
+from raadi.store.home import UPLOAD_NAME
 
 Trunk = tuple[str, ...]
 
@@ -134,7 +135,8 @@ class _Namesakes:
             for other in self._by_gap.get((parts[:at], parts[at + 1 :]), [])[:2]:
                 pair = part, key(other.parts[at])
                 # 1974/ and 1975/ are two collections; and so are gedo/ and bari/, if the file is only 01.
-                if any(map(_is_kind, pair)) or (_is_distinctive(name) and not re.search(r"\d", "".join(pair))):
+                are_numbered = re.search(r"\d", "".join(pair)) and not all(map(UPLOAD_NAME.fullmatch, pair))
+                if any(map(_is_kind, pair)) or (_is_distinctive(name) and not are_numbered):
                     siblings.append(other)
         return self.by_folder[siblings[0]] if len(siblings) == 1 else []
 

@@ -96,7 +96,8 @@ def _in_order(shard: Shard, spans: Spans, scope: Scope, part: slice) -> Iterator
         scope.passages[part][passages] & scope.owns(shard, spans.firsts),
     )
     for at in order[is_allowed[order]]:
-        position = int(shard.positions[shard.documents[passages[at]]])
+        document = shard.documents[passages[at]]
+        position = int(shard.positions[document])
         yield float(scores[at]), position, int(spans.firsts[at]), int(spans.lasts[at]), shard
 
 
