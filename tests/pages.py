@@ -20,6 +20,7 @@ def browser(tmp_path_factory):
     with sync_playwright() as playwright:
         if IS_FIREFOX:
             preferences = {"media.navigator.streams.fake": True, "media.navigator.permission.disabled": True}
+            preferences["media.cubeb.force_mock_context"] = True  # it plays nothing without a sound card
             path = shutil.which("firefox-esr") or shutil.which("firefox")
             yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences)
             return
@@ -44,7 +45,7 @@ def page(browser):
     context.on("request", lambda request: request.url.startswith(own) or errors.append(request.url))
     yield context.new_page()
     context.close()
-    assert errors == []
+    assert errors == [], errors
 
 
 @contextmanager
@@ -75,6 +76,23 @@ def first_time_played(page):
     page.evaluate("""() => { window.began = new Promise((resolve) => document.querySelector("audio")
         .addEventListener("playing", (event) => resolve(event.target.currentTime), {once: true})) }""")
     return lambda: page.evaluate("window.began")
+
+
+def downloaded(page, action):
+    """The name and the bytes of the one file that an action saves."""
+    if not IS_FIREFOX:
+        with page.expect_download() as download:
+            action()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+    # Firefox does not tell its driver of a download.
+    page.evaluate("""() => { window.saving = new Promise((resolve) => {
+        let blob;
+        URL.createObjectURL = (given) => ((blob = given), "#");
+        HTMLAnchorElement.prototype.click = async function () {
+            resolve([this.download, [...await blob.bytes()]]) } }) }""")
+    action()
+    name, content = page.evaluate("window.saving")
+    return name, bytes(content)
 
 
 def sound_state(page):

@@ -1,13 +1,14 @@
 """Searching and listening in the page, in a real browser."""
 
 import csv
+import io
 import re
 import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from conftest import SAMPLES, silence, srt, write_audio
-from pages import browser, delayed, expect, first_time_played, focused, only_chromium, page, sound_state
+from pages import browser, delayed, downloaded, expect, first_time_played, focused, only_chromium, page, sound_state
 from servers import served
 
 from raadi import Archive
@@ -254,9 +255,8 @@ def test_every_place_is_listed_and_saved_and_back_finds_the_same_scroll(page, si
     for come_back in (page.go_back, page.reload):
         come_back()
         page.wait_for_function(f"""() => ({top})(document.querySelector("#list")) === "{row}" """)
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Save all").click()
-    rows = list(csv.DictReader(saved.value.path().open(encoding="utf-8-sig")))
+    _, sheet = downloaded(page, page.get_by_role("button", name="Save all").click)
+    rows = list(csv.DictReader(io.StringIO(sheet.decode("utf-8-sig"))))
     assert (len(rows), rows[0]["matched"]) == (300, "happened")
 
 
@@ -279,14 +279,14 @@ def test_the_listening_position_outlives_a_reload_and_back(page, site):
 
 @pytest.mark.parametrize("how", ["twice", "leave"])
 def test_the_microphone_is_off_when_it_is_shown_as_off(page, site, how):
-    page.add_init_script("""const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+    page.goto(site[0])
+    page.evaluate("""() => { const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
         window.tracks = [];
         navigator.mediaDevices.getUserMedia = async (wanted) => {
             const stream = await ask(wanted);
             await new Promise((resolve) => setTimeout(resolve, 300));
             tracks.push(...stream.getTracks());
-            return stream }""")
-    page.goto(site[0])
+            return stream } }""")
     page.get_by_role("button", name="Ask by voice").click(click_count=2 if how == "twice" else 1)
     if how == "leave":
         page.get_by_role("link", name="Files").click()

@@ -1,5 +1,6 @@
 """Correcting, naming, marking and quoting in the page, in a real browser."""
 
+import io
 import json
 import re
 import wave
@@ -8,7 +9,7 @@ import av
 import numpy as np
 import pytest
 from conftest import correct, srt, tape, texts, write
-from pages import browser, delayed, expect, focused, page, sound_state
+from pages import browser, delayed, downloaded, expect, focused, page, sound_state
 from servers import served
 
 from raadi import Archive
@@ -224,9 +225,8 @@ def test_selected_words_are_quoted_clipped_and_noted(page, desk):
     expect(page.locator("#citation")).to_contain_text("Cali: Where did you”\nAmina and Cali, The dry season")
     link = page.locator("#citation").text_content().split()[-1]
     start, end = map(float, re.search(r"t=([\d.]+)&end=([\d.]+)", link).groups())
-    with page.expect_download() as clip:
-        page.get_by_role("button", name="Save the clip").click()
-    with wave.open(str(clip.value.path())) as sound:
+    _, clip = downloaded(page, page.get_by_role("button", name="Save the clip").click)
+    with wave.open(io.BytesIO(clip)) as sound:
         assert sound.getnframes() / sound.getframerate() == pytest.approx(end - start, abs=0.01)
     page.goto(link)
     expect(page.locator(".noted")).to_have_text(["dawn.", "Where", "did", "you"])
@@ -247,15 +247,14 @@ def test_selected_words_are_quoted_clipped_and_noted(page, desk):
 
 def test_a_format_can_be_saved_twice_and_arrows_save_nothing(page, desk):
     desk()
-    names = []
-    page.on("download", lambda download: names.append(download.suggested_filename))
+    requests = []
+    page.on("request", lambda request: "transcript?" in request.url and requests.append(request))
     for _ in range(2):
         page.get_by_role("button", name="Save as").press("Enter")
         for key in ("ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp"):
             page.keyboard.press(key)
-        with page.expect_download():
-            page.keyboard.press("Enter")
-    assert names == ["tape.docx"] * 2
+        assert downloaded(page, lambda: page.keyboard.press("Enter"))[0] == "tape.docx"
+    assert len(requests) == 2
 
 
 def test_the_text_follows_again_after_a_click_on_a_word(page, desk):
