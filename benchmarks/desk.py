@@ -49,6 +49,11 @@ def seconds_for(*steps):
     return f"{time.perf_counter() - began:.2f} s"
 
 
+def showing(page, text):
+    """A step that ends with the frame which has this text."""
+    return lambda: page.wait_for_function("(text) => document.body.textContent.includes(text)", arg=text)
+
+
 def long_archive(options):
     """A variable-bitrate MP3 with word times. A tone at 9:50:00 shows where a seek lands."""
     folder, speech = options.work / "long", samples(min((options.data / "speech/english/audio").iterdir()))
@@ -74,8 +79,8 @@ def long_tape(options):
     with long_archive(options) as archive, browser(archive) as (page, client):
         file = client.get("/api/files").json()[0]["file"]
         address = f"{client.base_url}?file={file}&t=30000"
-        shown = seconds_for(lambda: page.goto(address), page.locator(".segment", has_text="8:20:00").wait_for)
-        ready, error = seconds_for(page.locator("#clock", has_text="10:00:00").wait_for), page.evaluate(SEEK)
+        shown = seconds_for(lambda: page.goto(address), showing(page, "8:20:00"))
+        ready, error = seconds_for(showing(page, "/ 10:00:00")), page.evaluate(SEEK)
         waveform = seconds_for(lambda: client.get(f"/api/files/{file}/waveform"))
         page.keyboard.press("e")
         page.evaluate(LAGS)
@@ -84,7 +89,7 @@ def long_tape(options):
             page.wait_for_timeout(750)
         lags = "{:.0f} / {:.0f} ms".format(*np.percentile(page.evaluate("lags"), (50, 99)))
         page.keyboard.type(".")
-        saved = seconds_for(lambda: page.keyboard.press("Enter"), page.locator("#saving", has_text="Saved").wait_for)
+        saved = seconds_for(lambda: page.keyboard.press("Enter"), showing(page, "Saved"))
     header = [
         "Transcript shown",
         "Then sound, the first time",
@@ -104,11 +109,9 @@ def many_files(options):
     with Archive(options.work / "many-archive") as archive:
         archive.add(folder, embeddings=False, language="en")
         with browser(archive) as (page, client):
-            listed = seconds_for(
-                lambda: page.goto(f"{client.base_url}?view=files"), page.get_by_text("20,000 files").wait_for
-            )
+            listed = seconds_for(lambda: page.goto(f"{client.base_url}?view=files"), showing(page, "20,000 files"))
             sift = page.get_by_label("Filter the files")
-            sifted = seconds_for(lambda: sift.fill("letter 19999"), page.get_by_text("1 file", exact=True).wait_for)
+            sifted = seconds_for(lambda: sift.fill("letter 19999"), showing(page, "1 file"))
     table([f"{FILES:,} files listed", "Filtered"], [[listed, sifted]])
 
 

@@ -1,6 +1,7 @@
 """Archive: the one entry object. Each method hands its work to the part that has that job."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property, partial
@@ -156,6 +157,10 @@ class Archive:
 
     def files(self, under: PathLike | None = None) -> list[Entry]:
         return self._catalogue.files.listed(_optional(under))
+
+    def folders(self) -> Counter[str]:
+        """How many files lie directly in each."""
+        return self._catalogue.files.folders()
 
     def links(self, paths: Iterable[str]) -> dict[str, str]:
         """The ids by which the web app names these files."""

@@ -11,18 +11,19 @@ from raadi.store.snapshot import Snapshot
 
 
 def status(catalogue: Catalogue, snapshot: Snapshot) -> dict[str, Any]:
-    entries = catalogue.files.listed()
-    states = Counter(entry.state for entry in entries)
+    tally, states = catalogue.files.tally(), Counter[str]()
+    for _, state, count, _ in tally:
+        states[state] += count
     return {
         "archive": str(catalogue.home.folder),
         "format": FORMAT,
-        "files": len(entries) - states["unread"],
-        "recordings": sum(entry.kind == "recording" for entry in entries),
+        "files": states.total() - states["unread"],
+        "recordings": sum(count for kind, _, count, _ in tally if kind == "recording"),
         "documents": catalogue.documents.count(),
         "passages": snapshot.passages,
         "unembedded": sum(len(passages) for *_, passages in unembedded(snapshot)),
         "undiarized": catalogue.diarizations.waiting(),
-        "hours": round(sum(entry.duration or 0 for entry in entries if entry.state != "waiting") / 3600, 3),
+        "hours": round(sum(seconds for _, state, _, seconds in tally if state != "waiting") / 3600, 3),
         "languages": snapshot.languages,
         **{state: states[state] for state in ("indexed", "waiting", "failed", "offline", "unread")},
         "improvable": catalogue.sources.heard_by(OUTCLASSED),

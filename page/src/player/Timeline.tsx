@@ -21,7 +21,9 @@ export function coloursOf(turns: { speaker?: string | null }[]): Map<string | nu
 
 export function Timeline({ file, isClose }: { file: string; isClose: boolean }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const waveform = useResource(file, async (signal) => {
+  const isReady = player.isReady.value;
+  const waveform = useResource([file, isReady], async (signal) => {
+    if (!isReady) return; // both may have to decode the whole file, and the sound comes first
     const request = api.GET("/api/files/{file}/waveform", { params: ofFile(file), parseAs: "arrayBuffer", signal });
     return new Uint8Array(await answer(request));
   });

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import secrets
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -71,6 +72,10 @@ _COLUMNS = [column.name for column in fields(Entry)]
 _UPSERT = f"INSERT INTO files VALUES ({', '.join('?' * len(_COLUMNS))}) ON CONFLICT (path) DO UPDATE SET " + ", ".join(
     f"{name} = excluded.{name}" for name in _COLUMNS[1:]
 )
+_PLAIN_COLUMNS = "digest", "duration", "language", "origin", "note", "recording", "link"
+_READ = f"path, kind, state, {', '.join(_PLAIN_COLUMNS)}, printf('[%s,%s,%s,%s]', coalesce(stamp, 'null'), settings, "
+_READ += "coalesce(media, 'null'), coalesce(recipe, 'null'))"
+_LISTED = "(kind != 'transcript' OR state = 'failed')"
 
 
 class Files:
@@ -84,6 +89,20 @@ class Files:
     def listed(self, under: Path | None = None) -> list[Entry]:
         """Without the transcripts that belong to a recording, unless they failed."""
         return [entry for entry in self.all(under) if entry.kind != "transcript" or entry.state == "failed"]
+
+    def tally(self) -> list[tuple[str, State, int, float]]:
+        """Of those listed: each kind and state, with its number of files and their seconds."""
+        return self._database.rows(
+            f"SELECT kind, state, count(*), total(duration) FROM files WHERE {_LISTED} GROUP BY 1, 2"
+        )
+
+    def folders(self) -> Counter[str]:
+        """How many of those listed lie directly in each."""
+        keys = Counter(
+            key.rpartition(os.sep.encode())[0]
+            for key in self._database.column(f"SELECT path FROM files WHERE {_LISTED}")
+        )
+        return Counter({self._database.path(key) or os.sep: count for key, count in keys.items()})
 
     def get(self, path: str | Path) -> Entry | None:
         return next(iter(self._select("path = ?", self._database.key(path))), None)
@@ -116,14 +135,14 @@ class Files:
         self._database.run("DELETE FROM files WHERE path = ?", self._database.key(path))
 
     def _select(self, where: str, *parameters: object) -> list[Entry]:
-        entries = []
-        for row in self._database.rows(f"SELECT * FROM files WHERE {where}", *parameters):
-            values = dict(zip(_COLUMNS, row, strict=True))
-            values |= {name: json.loads(values[name]) for name in _JSON_COLUMNS if values[name]}
-            values["stamp"] = values["stamp"] and Stamp(*values["stamp"])
-            values["path"] = self._database.path(values["path"])
-            values["settings"] = decode_settings(self._database, values["settings"])
-            entries.append(Entry(**values))
+        database, entries = self._database, []
+        rows = database.rows(f"SELECT {_READ} FROM files WHERE {where}", *parameters)
+        # One call for all rows is several times faster than one for each column.
+        decoded = json.loads(f"[{','.join(row[-1] for row in rows)}]")
+        for (key, kind, state, *facts, _), (stamp, settings, media, recipe) in zip(rows, decoded, strict=True):
+            values = dict(zip(_PLAIN_COLUMNS, facts, strict=True), media=media, recipe=recipe)
+            values["settings"] = {name: database.home.located(value) for name, value in settings.items()}
+            entries.append(Entry(database.path(key), kind, state, stamp and Stamp(*stamp), **values))
         return entries
 
     # Links
@@ -154,9 +173,7 @@ class Files:
             "recording = (SELECT recording FROM links WHERE link = ?)",
             "digest = (SELECT digest FROM links WHERE link = ?)",
         ):
-            if entries := self._select(
-                f"{where} AND (kind != 'transcript' OR state = 'failed') ORDER BY state = 'offline' LIMIT 1", link
-            ):
+            if entries := self._select(f"{where} AND {_LISTED} ORDER BY state = 'offline' LIMIT 1", link):
                 return entries[0]
         return None
 

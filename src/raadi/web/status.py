@@ -55,7 +55,7 @@ class Status(BaseModel):
 @router.get("/status", response_model=Status)
 def status(archive: Opened, request: Request) -> Response:
     """What the archive holds, what it can be filtered by, and the minutes of corrections ready for training."""
-    parents = Counter(entry.path.rpartition(os.sep)[0] or os.sep for entry in archive.files())
+    parents = archive.folders()
     minutes = defaultdict[str, float](float)
     for _, segment in archive.corrected():
         minutes[segment.language or ""] += ((segment.end or 0) - (segment.start or 0)) / 60 * bool(segment.text)
