@@ -113,3 +113,18 @@ def test_the_command(fill, folder):
     assert (row["time"], row["note"], row["tags"]) == ("00:01:00", "'=1+1", "trade")
     run("note", "remove", 1)
     assert json.loads(run("note", "--json").stdout) == []
+
+
+def test_a_removed_document_gets_its_notes_back_under_another_name(fill, folder):
+    archive = fill(a="Camels need water.")
+    archive.add_note(folder / "a.txt", tags=["thirst, herds"], words="water")
+    archive.remove(folder / "a.txt")
+    archive.add((folder / "a.txt").rename(folder / "b.txt"))
+    assert [(Path(note.path).name, note.tags) for note in archive.notes()] == [("b.txt", ("thirst", "herds"))]
+
+
+def test_words_are_sought_within_the_times_that_are_given(fill, folder):
+    archive = fill(a_srt=srt((10, 12, "One goat."), (50, 52, "Another goat.")))
+    assert archive.cite(folder / "a.srt", words="goat", start=15, end=55).start > 50
+    with pytest.raises(NotFoundError):
+        archive.cite(folder / "a.srt", words="goat", start=15, end=25)

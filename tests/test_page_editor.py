@@ -174,6 +174,40 @@ def test_split_name_join_and_undo_by_keyboard_with_typing_meanwhile(page, desk, 
     assert [f"{s.speaker}: {s.text}" for s in site[1].transcript(path).segments] == [text for *_, text in CUES]
 
 
+def test_keys_and_clicks_during_a_slow_or_failed_split_go_where_they_were_meant(page, desk, site):
+    path = desk()
+    edit(page, "0:05").evaluate("(field) => field.setSelectionRange(18, 18)")
+    with delayed(page, "/split") as wait_for_request:
+        page.keyboard.press("Shift+Enter")
+        wait_for_request()
+        page.keyboard.type("Ohh")
+        page.keyboard.press("Backspace")
+        page.keyboard.type(" ")
+        page.locator(".word", has_text="never").click()
+        page.keyboard.type(" ever")
+    held = []
+    page.route("**/split", lambda route: held.append(route))
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.type(" really")
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].abort()
+    expect(page.get_by_label("What is said")).to_have_value("We never ever really saw Garbaharey again.")
+    saved(page)
+    assert texts(site[1], path)[1:3] == ["Where did you go?", "Oh To the river."]
+
+
+def test_each_opening_of_the_editor_is_a_step_and_typing_on_after_it_does_no_harm(page, desk):
+    desk()
+    for word in (" One", " Two"):
+        edit(page, "0:01")
+        page.keyboard.type(f"{word}\n")
+        saved(page)
+    page.keyboard.type("then he said")
+    page.keyboard.press("Control+z")
+    expect(page.locator(".segment p").first).to_have_text("We left Garbaharey at dawn. One")
+
+
 def test_the_keys_for_listening_work_inside_the_text(page, desk):
     def segment(start, text):
         words = [

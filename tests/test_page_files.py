@@ -18,7 +18,7 @@ def test_an_empty_archive_invites_files_and_names_each_failure_also_after_a_relo
         page.get_by_role("link", name="Add files").click()
         page.get_by_label("Language of the files").select_option("en")
         page.locator("#files").set_input_files([HARBOUR, *folder.iterdir()])
-        expect(page.locator(".job")).to_contain_text("Finished, but 2 files could not be read", timeout=300_000)
+        expect(page.locator(".job")).to_contain_text("Finished, but 2 files could not be read", timeout=120_000)
         page.reload()
         expect(page.locator(".job")).to_contain_text("broken.pdf: it is not a PDF")
         expect(page.locator(".job")).to_contain_text("tool.exe: raadi does not read .exe files")
@@ -29,6 +29,7 @@ def test_an_empty_archive_invites_files_and_names_each_failure_also_after_a_relo
             dataTransfer.items.add(new File(["A market for pelicans."], "note.txt"));
             dispatchEvent(Object.assign(new Event("drop"), { dataTransfer })) }""")
         expect(page.locator(".job").first).to_contain_text("note.txtDone")
+        assert "broken" not in page.locator(".job").first.text_content()
         page.goto(f"{url}?q=market")
         expect(page.locator(".source h2")).to_have_text(["note.txt", "harbour.opus"])
         page.close()  # before the server stops, which the page would report

@@ -5,8 +5,16 @@ import { player } from "./player/playback";
 
 type Keys = Record<string, () => unknown>;
 
-/** The open transcript's, while there is one. */
-export const fileKeys: { current: Keys } = { current: {} };
+const STRAY = 1000; // milliseconds
+const bound: Keys = {};
+
+/** A view's own keys, until the function that this returns is called. */
+export function bindKeys(keys: Keys): () => void {
+  Object.assign(bound, keys);
+  return () => {
+    for (const [key, action] of Object.entries(keys)) if (bound[key] === action) delete bound[key];
+  };
+}
 
 const PLAYER: Keys = {
   " ": player.toggle,
@@ -35,6 +43,7 @@ function ask(): void {
 export function handleKeys(): void {
   let clicked: Element | null = null;
   let tookSpace = false;
+  let strayedAt = -Infinity;
   addEventListener("pointerdown", (event) => {
     clicked = (event.target as Element).closest("button, summary");
   });
@@ -48,8 +57,14 @@ export function handleKeys(): void {
     // Space presses a control that was reached by keyboard, unless that control is about listening.
     const isPressing =
       key === " " && target !== clicked && target.matches(":is(button, summary):not([data-plays]), [type=checkbox]");
-    const action = key === "/" ? ask : (fileKeys.current[key] ?? (player.recording.peek() && PLAYER[key]));
-    if (!action || isTyping || isPressing || event.altKey || event.defaultPrevented) return;
+    const action = key === "/" ? ask : (bound[key] ?? (player.recording.peek() && PLAYER[key]));
+    if (isTyping || isPressing || event.altKey || event.defaultPrevented) return;
+    // Somebody who types on after the editor has closed means letters, and not commands.
+    if (key.length === 1 && ((!action && key !== " ") || event.timeStamp - strayedAt < STRAY)) {
+      strayedAt = event.timeStamp;
+      return event.preventDefault();
+    }
+    if (!action) return;
     event.preventDefault();
     tookSpace = key === " ";
     action();

@@ -59,7 +59,10 @@ class Annotator:
         metadata = self._catalogue.metadata
         with self._editor.changing():
             entry = self._entry(path)
-            edited = metadata.edited(path).get(entry.path, {}) | dict(_field(*pair) for pair in fields.items())
+            earlier, edits = metadata.edited(path).get(entry.path, {}), dict(_field(*pair) for pair in fields.items())
+            if unknown := {name for name, value in edits.items() if value is None} - earlier.keys():
+                raise NotFoundError(f"the field '{min(unknown)}' of {path.name} has not been edited")
+            edited = earlier | edits
             if len(edited) > MOST_FIELDS:
                 raise UsageError(f"a file may have at most {MOST_FIELDS:,} fields")
             metadata.set_edited(entry.owner, {name: value for name, value in edited.items() if value is not None})
@@ -90,7 +93,7 @@ class Annotator:
 
     def _tags(self, tags: Iterable[str], note: int | None = None) -> list[str]:
         """A tag that other notes have keeps their spelling."""
-        own = {_tag(tag).casefold(): _tag(tag) for tag in tags if _tag(tag)}
+        own = {_tag(tag).casefold(): _tag(tag) for given in tags for tag in given.split(",") if _tag(tag)}
         if len(own) > MOST_TAGS or any(len(tag) > LONGEST_NAME for tag in own):
             raise UsageError(f"a note may have {MOST_TAGS} tags, of {LONGEST_NAME} characters each")
         known = {tag.casefold(): tag for tag in self._notes.tags(but=note)}

@@ -87,7 +87,7 @@ def cite(catalogue: Catalogue, path: Path, stretch: Stretch, address: str) -> Ci
         speakers = [listed]
     place = {"name": stretch.get("name"), "t": start, "end": end, "page": page}
     values = {"file": catalogue.files.links([str(path)])[str(path)]} | {k: v for k, v in place.items() if v is not None}
-    title, identifier = fields.get("title", path.stem), stretch.get("name") or _identifier(fields) or path.name
+    title, identifier = fields.get("title", path.name), stretch.get("name") or _identifier(fields) or path.name
     link = f"{address}?{urlencode(values)}"
     return Citation(str(path), words, tuple(speakers), title, fields.get("date"), identifier, start, end, page, link)
 
@@ -108,6 +108,12 @@ def _occurrence(text: Running, words: str, stretch: Stretch, path: Path) -> Rang
     start, before, page = stretch.get("start"), tidy(stretch.get("before") or ""), stretch.get("page")
     firsts = {found: text.parts(*found)[0] for found in text.occurrences(words)[:1000]}
     ranges = [found for found, first in firsts.items() if page in (None, first.page)]
+    if start is not None and (end := stretch.get("end")) is not None:
+        ranges = [
+            found
+            for found in ranges
+            if (firsts[found].start or 0) <= end and start <= (text.parts(*found)[-1].end or 0)
+        ]
     if not ranges:
         raise NotFoundError(f"{path.name} does not have the words '{words[:60]}' there{_in_tier(stretch)}")
     if start is not None:

@@ -298,7 +298,7 @@ class Citation:
     def __str__(self) -> str:
         place = self.page and f"p. {self.page}" if self.start is None else f"{clock(self.start)}–{clock(self.end or 0)}"
         facts = " and ".join(self.speakers), self.title, self.date, self.identifier, place
-        return f"“{self.words}”\n{', '.join(str(fact) for fact in facts if fact)}. {self.link}"
+        return f"“{self.words}”\n{', '.join(str(fact) for fact in dict.fromkeys(facts) if fact)}. {self.link}"
 
 
 @dataclass(frozen=True, slots=True)

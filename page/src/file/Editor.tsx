@@ -3,32 +3,12 @@
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { languageTag } from "../format";
-import { keyName } from "../keys";
 import { player } from "../player/playback";
 import { type Draft, openDraft, save } from "./drafts";
-import {
-  closeRow,
-  cursor,
-  join,
-  neighbour,
-  openRow,
-  playIn,
-  replay,
-  split,
-  toDoubtful,
-  type,
-  typedAhead,
-} from "./editing";
+import { cursor, type } from "./editing";
+import { onBeforeInput, onKeyDown } from "./editorKeys";
 import { DOUBTFUL, wordsIn } from "./rows";
 import type { Tape } from "./tape";
-
-export const field = () => document.querySelector<HTMLTextAreaElement>("#typing");
-
-/** Close the editor, and leave the focus where Space plays. */
-export function finish(): void {
-  field()?.closest(".segment")?.querySelector<HTMLElement>(".edit")?.focus({ preventScroll: true });
-  closeRow(true);
-}
 
 export function Editor({ tape, draft }: { tape: Tape; draft: Draft }) {
   const area = useRef<HTMLTextAreaElement>(null);
@@ -41,30 +21,6 @@ export function Editor({ tape, draft }: { tape: Tape; draft: Draft }) {
     element.scrollIntoView({ block: "nearest" });
     cursor.value = undefined;
   }, [wanted]);
-
-  function move(direction: 1 | -1, confirm = false) {
-    const next = neighbour(tape, draft.row, direction);
-    if (confirm) finish();
-    if (next) openRow(tape, next, direction > 0 ? 0 : Infinity);
-    if (next && confirm) playIn(tape, next.start);
-  }
-
-  function actionFor(event: KeyboardEvent): (() => unknown) | false | undefined {
-    const { selectionStart: begin, selectionEnd: end, value } = event.currentTarget as HTMLTextAreaElement;
-    const [isAtStart, isAtEnd] = [end === 0, begin === value.length];
-    return {
-      Enter: event.shiftKey ? () => split(tape, begin) : finish,
-      "Ctrl+Enter": () => move(1, true),
-      Escape: player.toggle,
-      "Ctrl+,": () => replay(tape, begin),
-      "Ctrl+.": () => toDoubtful(tape, draft.row, end),
-      Backspace: isAtStart && !event.repeat && (() => join(tape, -1)),
-      Delete: isAtEnd && !event.repeat && (() => join(tape, 1)),
-      ArrowUp: isAtStart && (() => move(-1)),
-      ArrowDown: isAtEnd && (() => move(1)),
-      Tab: !event.shiftKey && (() => document.querySelector<HTMLElement>("#editor-tools button")?.focus()),
-    }[keyName(event)];
-  }
 
   return (
     <div class="editor" dir="auto" lang={languageTag(draft.row.language)}>
@@ -80,19 +36,8 @@ export function Editor({ tape, draft }: { tape: Tape; draft: Draft }) {
         value={draft.text}
         onInput={(event) => type(event.currentTarget.value)}
         onBlur={() => save(openDraft.peek() ?? "")}
-        onBeforeInput={(event) => {
-          if (typedAhead.peek() === undefined) return;
-          event.preventDefault();
-          const ahead = typedAhead.peek() ?? "";
-          typedAhead.value =
-            event.inputType === "deleteContentBackward" ? ahead.slice(0, -1) : ahead + (event.data ?? "");
-        }}
-        onKeyDown={(event) => {
-          const action = !event.isComposing && !event.altKey && actionFor(event);
-          if (!action) return;
-          event.preventDefault();
-          if (typedAhead.peek() === undefined) action();
-        }}
+        onBeforeInput={onBeforeInput}
+        onKeyDown={(event) => onKeyDown(tape, event)}
       />
     </div>
   );

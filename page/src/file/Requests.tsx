@@ -20,7 +20,7 @@ export function Requests({ desk }: { desk: Desk }) {
   if ("quote" in request) return <Quotation tape={tape} selection={request.quote} onClose={close} />;
   return (
     <NoteDialog
-      id={`new in ${tape.file}`}
+      id={`${tape.file} ${request.note.words}`}
       words={request.note.words ?? ""}
       onSave={async (written) => {
         await inTurn(() => addNote(tape.file, request.note, written));
@@ -41,7 +41,10 @@ function Quotation({ tape, selection, onClose }: { tape: Tape; selection: Schema
       <Pending of={cited} />
       {text && link && (
         <>
-          <blockquote id="citation">{text}</blockquote>
+          <div id="citation">
+            <blockquote>{text.slice(0, text.lastIndexOf("\n") + 1)}</blockquote>
+            <p dir="ltr">{text.slice(text.lastIndexOf("\n") + 1)}</p>
+          </div>
           <div class="row">
             <Button class="primary" onClick={() => copy(text, "Copied the quotation.")}>
               Copy

@@ -10,6 +10,7 @@ import { draftId, drafts, openDraft } from "./drafts";
 import { Editor } from "./Editor";
 import { openRow, playIn, undo } from "./editing";
 import { DOUBTFUL, isGap, MAIN, type Row, tierOf, wordsOf } from "./rows";
+import { whenFree } from "./typeahead";
 
 export function RowView({ desk, row, isNewTurn }: { desk: Desk; row: Row; isNewTurn: boolean }) {
   const { tape } = desk;
@@ -62,7 +63,7 @@ export function RowView({ desk, row, isNewTurn }: { desk: Desk; row: Row; isNewT
           class="quiet edit"
           label={`Edit the text at ${time}${row.tier ? ` in ${row.tier}` : ""}`}
           plays
-          onClick={() => openRow(tape, row)}
+          onClick={() => whenFree(() => openRow(tape, tape.byKey.peek().get(row.key) ?? row))}
         >
           Edit
         </Button>
@@ -89,13 +90,16 @@ function Words({ desk, row }: { desk: Desk; row: Row }) {
   const isOwn = (span: { tier?: string | null; start: number | null; end: number | null }) =>
     (span.start ?? Infinity) <= row.end && row.start <= (span.end ?? 0) && (span.tier ?? tierOf(row)) === tierOf(row);
   const matches = desk.matches.value.filter((match) => isOwn({ ...match, tier: match.tier ?? MAIN }));
-  const noted = [...desk.notes.value, ...desk.quoted.value].filter(isOwn);
+  const noted = desk.notes.value
+    .filter(isOwn)
+    .map((note) => ({ ...note, words: new Set(note.words.split(/\s+/).map(letters)) }));
 
   function onClick(event: MouseEvent) {
     if (!getSelection()?.isCollapsed) return;
     const word = words[Number((event.target as HTMLElement).dataset.word)];
     desk.chosen = row;
-    if (openDraft.peek() || !row.text) openRow(tape, row, word?.until);
+    if (openDraft.peek() || !row.text)
+      whenFree(() => openRow(tape, tape.byKey.peek().get(row.key) ?? row, word?.until));
     else if (word) playIn(tape, word.start);
   }
 
@@ -111,12 +115,14 @@ function Words({ desk, row }: { desk: Desk; row: Row }) {
       {words.flatMap(({ text, start, end, probability, begin, until }, place) => {
         const covers = (span: { start: number | null; end: number | null }) =>
           (span.start ?? 0) <= (start + end) / 2 && (start + end) / 2 <= (span.end ?? 0);
-        const isFound = matches.some((match) => covers(match) && match.words.has(letters(text)));
+        // Words' times may overlap, so time alone would mark a neighbour.
+        const holds = (span: { start: number | null; end: number | null; words: Set<string> }) =>
+          covers(span) && span.words.has(letters(text));
         const looks = [
           "word",
           probability < DOUBTFUL && "unsure",
-          noted.some(covers) && "noted",
-          isFound && "found",
+          (noted.some(holds) || desk.quoted.value.filter(isOwn).some(covers)) && "noted",
+          matches.some(holds) && "found",
           place === heard && "now",
         ];
         return [

@@ -3,15 +3,17 @@
 import { useComputed } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import type { Schema } from "../api";
+import { bindKeys } from "../keys";
 import { Button } from "../parts/controls";
 import { player } from "../player/playback";
-import type { Desk } from "./desk";
+import type { Desk, Request } from "./desk";
 import { drafts, isUnsaved, openDraft, save } from "./drafts";
-import { field, finish } from "./Editor";
 import { join, replay, split, toDoubtful, undo } from "./editing";
+import { field, finish } from "./editorKeys";
 import type { Row } from "./rows";
 import { selected, wordsOfRow } from "./selection";
 import { showTime } from "./Transcript";
+import { whenFree } from "./typeahead";
 
 export function Tools({ desk }: { desk: Desk }) {
   const { tape } = desk;
@@ -19,7 +21,16 @@ export function Tools({ desk }: { desk: Desk }) {
   useEffect(() => {
     const update = () => setSelection(selected(desk));
     document.addEventListener("selectionchange", update);
-    return () => document.removeEventListener("selectionchange", update);
+    const ask = (request: (words: Schema["Selection"]) => Request) => () => {
+      const row = desk.rowAt(player.time.peek());
+      const words = selected(desk) ?? (row && wordsOfRow(desk, row));
+      if (words) desk.ask(request(words));
+    };
+    const unbind = bindKeys({ q: ask((quote) => ({ quote })), m: ask((note) => ({ note })) });
+    return () => {
+      document.removeEventListener("selectionchange", update);
+      unbind();
+    };
   }, [desk]);
   const isSaving = useComputed(() => Object.values(drafts.value).some(isUnsaved)).value;
   const isEditing = Boolean(openDraft.value);
@@ -102,8 +113,10 @@ function EditorTools({ desk }: { desk: Desk }) {
           key={label}
           title={key}
           onClick={() => {
-            const own = row();
-            if (own) action(own);
+            whenFree(() => {
+              const own = row();
+              return own && action(own);
+            });
           }}
         >
           {label}

@@ -2,7 +2,7 @@
 
 import { useSignalEffect } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
-import { fileKeys } from "../keys";
+import { bindKeys } from "../keys";
 import { paneNamed } from "../parts/Pane";
 import { reveal, Windowed } from "../parts/Windowed";
 import { player } from "../player/playback";
@@ -11,7 +11,6 @@ import { draftId, openDraft } from "./drafts";
 import { closeRow, openRow, toDoubtful, undo } from "./editing";
 import { RowView } from "./Row";
 import { lineAt, MAIN, type Row, wordsOf } from "./rows";
-import { selected, wordsOfRow } from "./selection";
 
 export function Transcript({ desk }: { desk: Desk }) {
   const [lines, columns] = [desk.lines.value, desk.columns.value];
@@ -97,16 +96,14 @@ function useKeys(desk: Desk): void {
       return row && action(row);
     };
     const heardIn = (row: Row) => wordsOf(row).findLast((word) => word.start <= player.time.peek());
-    fileKeys.current = {
+    const unbind = bindKeys({
       e: onRow((row) => openRow(tape, row, heardIn(row)?.until ?? 0)),
       "Ctrl+.": onRow((row) => toDoubtful(tape, row, heardIn(row)?.until ?? 0)),
       s: onRow((row) => desk.ask({ speakerOf: row })),
-      q: onRow((row) => desk.ask({ quote: selected(desk) ?? wordsOfRow(desk, row) })),
-      m: onRow((row) => desk.ask({ note: selected(desk) ?? wordsOfRow(desk, row) })),
       "Ctrl+z": () => undo(tape),
-    };
+    });
     return () => {
-      fileKeys.current = {};
+      unbind();
       closeRow();
     };
   }, [desk]);

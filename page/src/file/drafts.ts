@@ -17,6 +17,9 @@ export type Draft = {
   saved: string | null;
   /** That of the last request, whose answer may never have come. */
   sent?: string;
+  /** When the editor was last opened on it, and whether anything has been typed since. */
+  opened?: number;
+  isTyped?: boolean;
   cause?: string;
   /** What stands there now, if somebody else changed the row; null if nothing does. */
   theirs?: Row | null;
@@ -86,7 +89,7 @@ async function send(id: string, draft: Draft): Promise<void> {
     const body = { segment: seen(draft.row), text };
     const row = rowOf(await answer(api.POST("/api/files/{file}/corrections", { params: tape.params, body })));
     tape.exchange(({ key }) => key === draft.row.key, [row]);
-    tape.note([row], row.key);
+    tape.note([row], `${row.key} ${draft.opened}`);
     changeDraft(id, { row, saved: text, sent: undefined, cause: undefined });
   } catch (error) {
     if (!(error instanceof Failure) || error.status !== 409) throw error;

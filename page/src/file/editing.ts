@@ -6,17 +6,18 @@ import { answer, api, type Schema } from "../api";
 import { changed } from "../archive";
 import { titleOf } from "../format";
 import { notify } from "../notice";
+import { paneNamed } from "../parts/Pane";
 import { player } from "../player/playback";
 import { changeDraft, draftId, drafts, inTurn, isUnsaved, openDraft, save, saveSoon, setDraft } from "./drafts";
 import { DOUBTFUL, nameWritten, type Row, rowOf, seen, wordsIn } from "./rows";
 import type { Tape } from "./tape";
+import { holding } from "./typeahead";
 
+const GONE = "That change is no longer there.";
 const REPLAY_LEAD = 1; // seconds
 
 /** Where the editor is to put its cursor or selection, once. */
 export const cursor = signal<[number, number] | undefined>(undefined);
-/** While a split or join is under way: what is typed meanwhile, which goes in afterwards. */
-export const typedAhead = signal<string | undefined>(undefined);
 let textAtOpening = "";
 
 export function openRow(tape: Tape, row: Row, begin = Infinity, end = begin): void {
@@ -33,7 +34,7 @@ export function openRow(tape: Tape, row: Row, begin = Infinity, end = begin): vo
       text: row.text,
       saved: row.text,
     };
-    setDraft(id, draft);
+    setDraft(id, { ...draft, opened: performance.now(), isTyped: false });
     textAtOpening = row.text;
   }
   cursor.value = [begin, end];
@@ -61,11 +62,11 @@ export function closeRow(confirm = false): void {
 export function type(text: string): void {
   const id = openDraft.peek();
   if (!id) return;
-  changeDraft(id, { text });
+  changeDraft(id, { text, isTyped: true });
   saveSoon(id);
 }
 
-const current = () => drafts.peek()[openDraft.peek() ?? ""];
+export const current = () => drafts.peek()[openDraft.peek() ?? ""];
 
 export function neighbour(tape: Tape, row: Row, direction: 1 | -1): Row | undefined {
   const tier = tape.rows.peek().filter((other) => other.tier === row.tier);
@@ -104,29 +105,22 @@ export function toDoubtful(tape: Tape, from: Row, offset: number): void {
 }
 
 /** `change` gets the saved rows, and gives the new ones and where the cursor goes in the last. */
-async function restructure(tape: Tape, rows: Row[], change: (saved: Row[]) => Promise<[Row[], number]>): Promise<void> {
-  if (typedAhead.peek() !== undefined) return;
-  typedAhead.value = "";
+function restructure(tape: Tape, rows: Row[], change: (saved: Row[]) => Promise<[Row[], number]>): Promise<void> {
   const [ids, opened] = [rows.map((row) => draftId(tape, row)), openDraft.peek()];
-  let [target, offset]: [Row | undefined, number | undefined] = [undefined, undefined];
-  try {
+  return holding(async () => {
     await Promise.all(ids.map(save));
     if (ids.flatMap((id) => drafts.peek()[id] ?? []).some(isUnsaved)) return;
     await inTurn(async () => {
       const saved = rows.map((row) => drafts.peek()[draftId(tape, row)]?.row ?? tape.byKey.peek().get(row.key) ?? row);
-      const [fresh, at] = await change(saved);
-      if (openDraft.peek() === opened) [openDraft.value, target, offset] = [undefined, fresh.at(-1), at];
+      const [fresh, offset] = await change(saved);
+      const target = openDraft.peek() === opened && fresh.at(-1);
+      if (target) openDraft.value = undefined;
       for (const id of ids) setDraft(id, undefined);
       tape.exchange((row) => rows.some(({ key }) => key === row.key), fresh);
       tape.note(fresh);
+      if (target) openRow(tape, target, offset);
     });
-  } finally {
-    const ahead = typedAhead.peek() ?? "";
-    typedAhead.value = undefined;
-    if (target) openRow(tape, target, (offset ?? 0) + ahead.length);
-    const text = current()?.text ?? "";
-    if (ahead) type(text.slice(0, offset) + ahead + text.slice(offset ?? text.length));
-  }
+  });
 }
 
 export async function split(tape: Tape, offset: number): Promise<void> {
@@ -154,7 +148,9 @@ export async function join(tape: Tape, direction: 1 | -1): Promise<void> {
 export async function nameSpeaker(tape: Tape, body: Schema["Naming"]): Promise<void> {
   await inTurn(async () => {
     const { number } = await answer(api.POST("/api/files/{file}/speakers", { params: tape.params, body }));
-    tape.steps.value = [...tape.steps.peek(), { speakers: number }];
+    tape.push({
+      undo: () => answer(api.DELETE("/api/speaker-changes/{change}", { params: { path: { change: number } } })),
+    });
     await tape.load();
   });
   changed("lists", "notes");
@@ -162,6 +158,7 @@ export async function nameSpeaker(tape: Tape, body: Schema["Naming"]): Promise<v
 
 /** Take back the last step or, given a row, its last correction. */
 export async function undo(tape: Tape, row?: Row): Promise<void> {
+  if (openDraft.peek()) paneNamed("file")?.focus({ preventScroll: true });
   closeRow();
   await inTurn(async () => {
     const latest = row && tape.byKey.peek().get(row.key);
@@ -169,12 +166,13 @@ export async function undo(tape: Tape, row?: Row): Promise<void> {
       ? { corrections: [latest.correction], start: latest.start, end: latest.end }
       : tape.steps.peek().at(-1);
     if (!step) return notify("There is nothing to undo.");
-    if ("speakers" in step) {
-      await answer(api.DELETE("/api/speaker-changes/{change}", { params: { path: { change: step.speakers } } }));
+    if ("undo" in step) {
+      // It may have been undone elsewhere.
+      await step.undo().catch((error) => (error.status === 404 ? notify(GONE) : Promise.reject(error)));
       await tape.load();
     } else {
       const made = () => tape.rows.peek().find((own) => own.correction && step.corrections.includes(own.correction));
-      if (!made()) notify("That change is no longer there.");
+      if (!made()) notify(GONE);
       for (let own = made(); own; own = made()) {
         const request = answer(api.POST("/api/files/{file}/undo", { params: tape.params, body: seen(own) }));
         await request.finally(() => tape.reread(Math.max(step.start - 30, 0), step.end + 30));

@@ -121,6 +121,7 @@ export function nameWritten(before: string, after: string): { name: string; hear
   const [old, now] = [words(before), words(after)];
   const [head, tail] = sharedEnds(old, now);
   const [heard, name] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)];
-  const isName = name.length > 0 && name.length <= 4 && name.every((word) => !/^\p{Ll}/u.test(word));
+  const isName =
+    name.length > 0 && name.length <= 4 && name.every((word) => !/^\p{Ll}/u.test(word) && !heard.includes(word));
   return isName && heard.length > 0 && heard.length <= 5 ? { name: name.join(" "), heard: heard.join(" ") } : undefined;
 }

@@ -4,8 +4,9 @@ import { computed, signal } from "@preact/signals";
 import { answer, api, ofFile, type Schema } from "../api";
 import { inOrder, type Row, rowsOf } from "./rows";
 
-/** Corrections that were made in one go, or a change of speakers. */
-export type Step = { key?: string; corrections: number[]; start: number; end: number } | { speakers: number };
+/** Corrections that were made in one go, or another change with its own way back. */
+export type Step =
+  { key?: string; corrections: number[]; start: number; end: number } | { undo: () => Promise<unknown> };
 
 export class Tape {
   readonly whole = signal<Schema["WholeFile"] | undefined>(undefined);
@@ -56,7 +57,11 @@ export class Tape {
     this.rows.value = inOrder(rows.filter((row) => !isOld(row)).toSpliced(place, 0, ...fresh));
   }
 
-  /** Saves of one row that follow one another are one step. */
+  push(step: Step): void {
+    this.steps.value = [...this.steps.peek(), step];
+  }
+
+  /** Saves with the same key that follow one another are one step. */
   note(rows: Row[], key?: string): void {
     const [steps, last] = [this.steps.peek(), this.steps.peek().at(-1)];
     const earlier = key && last && "key" in last && last.key === key ? last.corrections : [];

@@ -59,5 +59,5 @@ function title({ kind, model, language, files, paths }: Job, sending?: number): 
   if (model) return `${kind === "train" ? "Training on" : "Transcribing"} ${languageName(language ?? "")}`;
   const names = kind === "upload" ? files : paths.map(shortPath);
   const count = sending ?? names.length;
-  return (count === 1 && names[0]) || counted(count, "file");
+  return (count === 1 && names[0]) || (count ? counted(count, "file") : "An upload");
 }

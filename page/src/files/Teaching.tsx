@@ -12,7 +12,8 @@ export function Teaching() {
   if (!status.value?.recordings) return null;
   const ready = Object.entries(status.value.corrected_minutes).filter(([code]) => languageTag(code));
   const train = (language: string) => started(answer(api.POST("/api/models", { params: { query: { language } } })));
-  const use = (name: string) => started(answer(api.POST("/api/models/{name}/use", { params: { path: { name } } })));
+  const use = (name: string, language: string) =>
+    started(answer(api.POST("/api/models/{name}/use", { params: { path: { name }, query: { language } } })));
   return (
     <details class="card">
       <summary>Teach raadi a language</summary>
@@ -36,7 +37,12 @@ export function Teaching() {
               <span class="soft">{` learned from ${minutes} minutes, and got ${Math.round(100 * wer)}% of unseen words wrong`}</span>
             )}
           </span>
-          <Button onClick={() => use(name)}>Transcribe all {languageName(language)} again</Button>
+          <span class="row">
+            <Button onClick={() => use(name, language)}>Transcribe all {languageName(language)} again</Button>
+            <Button class="quiet" onClick={() => use("default", language)}>
+              Go back to the default
+            </Button>
+          </span>
         </p>
       ))}
     </details>

@@ -84,13 +84,18 @@ export function NoteDialog({ id, words, first, onSave, onClose }: Props) {
     keep(name, { ...draft, ...changes });
   }
 
+  function close(isCancelled: boolean) {
+    if (isCancelled) keep(name, null);
+    onClose();
+  }
+
   async function save() {
     await onSave({ text: draft.text, tags });
     keep(name, null);
   }
 
   return (
-    <Dialog title="Note" action={["Save", save]} onClose={onClose}>
+    <Dialog title="Note" action={["Save", save]} onClose={close}>
       <blockquote dir="auto">{words.length > 300 ? `${words.slice(0, 300)} …` : words}</blockquote>
       <label>
         Your note

@@ -4,7 +4,8 @@ import { sentence } from "../notice";
 
 type Props = {
   title: string;
-  onClose: () => void;
+  /** With whether its own button was pressed to close it, and not Escape. */
+  onClose: (isMeant: boolean) => void;
   /** The button that submits it, and what that does. If that fails, the dialog stays with all that was typed. */
   action?: [string, (form: FormData) => Promise<unknown>];
   children: ComponentChildren;
@@ -14,6 +15,13 @@ export function Dialog({ title, onClose, action, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [state, setState] = useState<{ isBusy?: boolean; cause?: string }>({});
   useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  function closed() {
+    const pane = dialog.current?.closest<HTMLElement>(".pane");
+    onClose(dialog.current?.returnValue === "button");
+    // What opened it may be gone now.
+    setTimeout(() => document.activeElement === document.body && pane?.focus({ preventScroll: true }));
+  }
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
@@ -28,7 +36,7 @@ export function Dialog({ title, onClose, action, children }: Props) {
   }
 
   return (
-    <dialog ref={dialog} class="card" aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} class="card" aria-label={title} onClose={closed}>
       <form onSubmit={submit}>
         <h2>{title}</h2>
         {children}
@@ -41,7 +49,7 @@ export function Dialog({ title, onClose, action, children }: Props) {
               {action[0]}
             </button>
           )}
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" onClick={() => dialog.current?.close("button")}>
             {action ? "Cancel" : "Close"}
           </button>
           {state.isBusy && <progress aria-label="Saving" />}

@@ -5,6 +5,7 @@ import { address, go, listPart, scope } from "../address";
 import { answer, api, type Schema } from "../api";
 import { changed, versions } from "../archive";
 import { inTurn } from "../file/drafts";
+import { Tape } from "../file/tape";
 import { clock, counted } from "../format";
 import { notify } from "../notice";
 import { Button } from "../parts/controls";
@@ -43,6 +44,8 @@ export function Replace() {
     try {
       const made = await inTurn(() => answer(api.POST("/api/replacements", { body: { name, places } })));
       setTicked(new Set());
+      const { file, name: part } = address.peek();
+      if (file) Tape.of(file, part).push({ undo: () => takeBack(made) });
       notify(`Wrote ${name} in ${counted(places.length, "place")}.`, { label: "Undo", take: () => undo(made) });
     } finally {
       setBusy(false);
@@ -132,12 +135,14 @@ export function Replace() {
   );
 }
 
-async function undo({ number: replacement, name }: Schema["Replacement"]) {
+async function takeBack({ number: replacement, name }: Schema["Replacement"]) {
   const params = { path: { replacement } };
-  const { segments } = await inTurn(() => answer(api.DELETE("/api/replacements/{replacement}", { params })));
+  const { segments } = await answer(api.DELETE("/api/replacements/{replacement}", { params }));
   notify(`Took ${name} back out of ${counted(segments, "passage")}.`);
   changed("lists", "texts", "notes");
 }
+
+const undo = (made: Schema["Replacement"]) => inTurn(() => takeBack(made));
 
 function Earlier() {
   const { data } = useResource(versions.lists.value, (signal) => answer(api.GET("/api/replacements", { signal })));

@@ -52,7 +52,8 @@ class Scanner:
             digest = digest_of(path) if stamp.size <= MOST_BYTES else None  # reading it will name the limit
             is_known = digest == entry.digest and entry.stamp and entry.stamp.changed  # format 1 kept no media links
             media = entry.media if is_known else media_of(path) if can_transcribe(path) else None
-            link = entry.link or self._catalogue.files.new_link(entry.path, None)
+            files = self._catalogue.files
+            link = entry.link or files.lost_link(digest) or files.new_link(entry.path, None)
             self._run.save(entry, stamp=stamp, digest=digest, media=media, link=link)
 
     def _kind(self, path: Path, stamp: Stamp | None, is_named: bool, is_indexed: bool) -> str | None:

@@ -157,6 +157,12 @@ class Files:
             link = secrets.token_hex(10)
         return link
 
+    def lost_link(self, digest: str | None) -> str | None:
+        """That of a removed file with these bytes, if notes or edited fields belong to it."""
+        owners = "SELECT link FROM notes WHERE link > '' UNION SELECT link FROM edited_fields WHERE link > ''"
+        sql = f"SELECT link FROM links WHERE link IN ({owners}) AND digest = ? AND NOT EXISTS "
+        return self._database.value(f"{sql} (SELECT 1 FROM files WHERE files.link = links.link)", digest)
+
     def add_link(self, link: str, path: str, recording: int | None, digest: str | None) -> None:
         sql = "INSERT INTO links VALUES (?1, ?2, ?3, ?4) ON CONFLICT (link) DO UPDATE SET path = ?2, recording = ?3, "
         sql += "digest = ?4, rowid = (SELECT max(rowid) + 1 FROM links)"  # the latest place comes last

@@ -56,14 +56,17 @@ class Status(BaseModel):
 def status(archive: Opened, request: Request) -> Response:
     """What the archive holds, what it can be filtered by, and the minutes of corrections ready for training."""
     parents = archive.folders()
+    common = _common(path for path in map(Path, parents) if not path.is_relative_to(archive.path))
     minutes = defaultdict[str, float](float)
     for _, segment in archive.corrected():
         minutes[segment.language or ""] += ((segment.end or 0) - (segment.start or 0)) / 60 * bool(segment.text)
     return reply(
         archive.status()
         | {
-            "folders": _folders(parents),
-            "common_folder": _common(path for path in map(Path, parents) if not path.is_relative_to(archive.path)),
+            "folders": [
+                folder for folder in _folders(parents) if folder == common or not Path(common).is_relative_to(folder)
+            ],
+            "common_folder": common,
             "roots": list(map(str, request.app.state.roots)),
             "fields": _fields(archive),
             "corrected_minutes": {language: round(total, 2) for language, total in minutes.items()},

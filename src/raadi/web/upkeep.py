@@ -12,6 +12,7 @@ from raadi.archive import Archive
 from raadi.errors import NotFoundError, RaadiError, UsageError
 from raadi.language import language_code
 from raadi.models.card import FILE, Card
+from raadi.models.known import DEFAULT
 from raadi.store.home import UPLOAD_NAME
 from raadi.web.jobs import Job, Queue
 from raadi.web.shapes import Named, Opened, reply
@@ -124,11 +125,12 @@ def train(archive: Opened, jobs: Queue, language: str) -> Job:
 
 
 @router.post("/models/{name}/use", status_code=202)
-def use(archive: Opened, jobs: Queue, name: str) -> Job:
-    """Transcribe the recordings in a recogniser's language again with it. Corrections are kept."""
-    if not (model := next((model for model in models(archive) if model.name == name), None)):
+def use(archive: Opened, jobs: Queue, name: str, language: str) -> Job:
+    """Transcribe the recordings in a language again, with a recogniser or with "default". Corrections are kept."""
+    if name not in (DEFAULT, *(model.name for model in models(archive))):
         raise NotFoundError("the archive has no such recogniser")
-    return jobs.start(Job(jobs.new_id(), "index", language=model.language, model=str(archive.home.models / name)))
+    model = name if name == DEFAULT else str(archive.home.models / name)
+    return jobs.start(Job(jobs.new_id(), "index", language=language_code(language), model=model))
 
 
 def _within(roots: list[Path], path: str) -> Path:

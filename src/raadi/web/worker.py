@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
 from raadi.archive import Archive
@@ -64,7 +65,9 @@ def _index(archive: Archive, job: dict[str, Any]) -> dict[str, Any]:
         recordings = (entry for entry in archive.files() if entry.kind == "recording" and entry.state != "offline")
         paths = [entry.path for entry in recordings if entry.language == job["language"]]
     report = archive.add(paths, language=job["language"], model=job["model"], on_progress=_send_progress)
-    failed = report.unread | report.failed
+    # Each run also tries other folders' failures again.
+    roots, causes = set(map(Path, paths)), report.unread | report.failed
+    failed = {path: cause for path, cause in causes.items() if not roots.isdisjoint([Path(path), *Path(path).parents])}
     return {"state": "failed" if failed and not (report.indexed or report.unchanged) else "done", "failed": failed}
 
 
