@@ -82,6 +82,7 @@ def test_a_folder_is_indexed_where_it_lies_and_a_file_is_retried_and_removed(pag
         write(folder / "letters/a.txt", "Goats.")
         page.get_by_role("button", name="Retry a.txt").click()
         expect(page.get_by_role("button", name="Indexed (2)")).to_be_visible()
+        expect(page.locator(".job").first).to_contain_text("Done")
         page.get_by_role("button", name="Remove b.txt").click()
         page.get_by_role("dialog").get_by_role("button", name="Remove").click()
         expect(page.locator(".listing a")).to_have_text(["a.txt"])

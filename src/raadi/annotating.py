@@ -29,9 +29,10 @@ class Annotator:
             entry, found = self._entry(path), excerpt(catalogue, path, stretch)
             first, tiers = found.segments[0], {segment.tier or MAIN for segment in found.segments}
             source = catalogue.sources.origin(catalogue.layers[first.layer or 0].source)[1]
-            start, end = found.times
-            tier, content = tiers.pop() if len(tiers) == 1 else None, (found.quote, _checked(text), self._tags(tags))
-            note = StoredNote(0, *entry.owner, source, stretch.get("name"), tier, start, end, first.page, *content)
+            (start, end), (recording, link) = found.times, entry.owner
+            name, tier = stretch.get("name"), tiers.pop() if len(tiers) == 1 else None
+            text, tags = _checked(text), self._tags(tags)
+            note = StoredNote(0, recording, link, source, name, tier, start, end, first.page, found.quote, text, tags)
             return self._save(note, str(path))
 
     def edit(self, number: int, text: str | None, tags: Iterable[str] | None) -> Note:

@@ -33,7 +33,7 @@ class Embedder:
         return len(word.encode(errors="replace")) >= 4 * len(pieces) or not word.isascii()
 
     def one(self, text: str) -> np.ndarray:
-        return unit(sum(self._pool([window])[0] for window in self._windows(text)))  # type: ignore[arg-type]
+        return unit(sum(self._pool([window])[0] for window in self._windows(text)))
 
     def many(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, one row for each text."""

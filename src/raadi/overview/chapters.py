@@ -37,7 +37,7 @@ def chapters(text: Running, terms: Sequence[Term]) -> list[Chapter]:
         Chapter(
             *span,
             tuple(terms[n].label for n in np.argsort(-own, kind="stable")[:_TITLE_TERMS] if own[n]),
-            _opening(text.text, begins[unit]),
+            _opening(text.text, int(begins[unit])),
         )
         for span, own, unit in zip(pairwise(times), weights, bounds, strict=False)
     ]

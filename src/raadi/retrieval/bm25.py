@@ -81,7 +81,7 @@ def _impacts(snapshot: Snapshot, language: str, key: int, confidence: bool, scop
                 passages, own_counts = passages[kept], own_counts[kept] * _own_share(shard, key, passages[kept], scope)
             holders.append(passages + part.start)
             counts.append(own_counts)
-    passages, rarity = np.concatenate(holders), float(idf(snapshot, snapshot.frequency(key)))  # type: ignore[arg-type]
+    passages, rarity = np.concatenate(holders), float(idf(snapshot, snapshot.frequency(key)))
     found = passages, np.float32(rarity) * saturate(np.concatenate(counts), snapshot.relative_lengths[passages]), rarity
     if not scope.turns:  # queries share their costliest words
         if snapshot.impacts_size > _REMEMBERED:

@@ -100,7 +100,7 @@ def _dense(
         for passage in likeliest.tolist():
             shard, own = snapshot.locate(passage)
             words = " ".join(shard.texts[own][s.begin : s.end] for s in sentences_of(shard, own, scope) if s.is_own)
-            scores[passage] = np.dot(_embed(model_of[shard], words, True), embed(model_of[shard]))  # type: ignore[arg-type]
+            scores[passage] = np.dot(_embed(model_of[shard], words, True), embed(model_of[shard]))
     return Evidence(scores, (), scores >= LEAST_EMBEDDED)
 
 

@@ -18,7 +18,7 @@ from raadi.speech.windows import windows
 MAX_SECONDS = 60
 _MAX_OTHER_LANGUAGES = 2  # tried when the first hypothesis does not fit the archive
 
-Voice = str | os.PathLike[str] | bytes | IO[bytes] | np.ndarray
+type Voice = str | os.PathLike[str] | bytes | IO[bytes] | np.ndarray
 
 
 def samples_of(voice: Voice) -> np.ndarray:

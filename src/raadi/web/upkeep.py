@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
 from raadi.archive import Archive
-from raadi.errors import NotFoundError, RaadiError, UsageError
+from raadi.errors import BusyError, NotFoundError, RaadiError, UsageError
 from raadi.language import language_code
 from raadi.models.card import FILE, Card
 from raadi.models.known import DEFAULT
@@ -95,7 +95,10 @@ def retry_all(archive: Opened, jobs: Queue) -> Job:
 def remove(archive: Opened, entry: Named, forget: bool = False) -> None:
     """Take a file out. `forget` also erases its words, corrections and notes, and a copy that was uploaded."""
     copies = [path for path in (Path(entry.path), *entry.transcripts) if forget and _is_uploaded(archive, path)]
-    archive.remove(entry.path, forget=forget)
+    try:
+        archive.remove(entry.path, forget=forget)
+    except BusyError as error:
+        raise BusyError(f"{error}. If files are being indexed, wait for that or cancel it") from error
     for copy in copies:
         if not any(copy in other.transcripts for other in archive.files(archive.home.uploads)):
             copy.unlink(missing_ok=True)
