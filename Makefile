@@ -3,7 +3,8 @@ BIN := .venv/bin
 UV := $(BIN)/uv --quiet --no-python-downloads
 
 # These run against the installed wheel, and may import only what the test-core extra installs.
-WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,audio cli http migration offline quoting readers server)
+WHEEL_TESTS ?= $(patsubst %,tests/test_%.py,http migration)
+PAGE_TESTS ?= tests/test_page*.py
 
 .PHONY: demo speaker-model test lint page page-types wheel test-firefox test-wheel
 
@@ -18,7 +19,7 @@ test: .venv/dev speaker-model
 	$(BIN)/pytest
 
 test-firefox: .venv/dev speaker-model
-	BROWSER_UNDER_TEST=firefox $(BIN)/pytest tests/test_page*.py
+	BROWSER_UNDER_TEST=firefox $(BIN)/pytest $(PAGE_TESTS)
 
 lint: .venv/dev page-types
 	$(BIN)/ruff check

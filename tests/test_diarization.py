@@ -112,7 +112,10 @@ def test_a_call_on_two_channels_comes_out_in_time_order_with_labels(folder):
     assert lines[0].startswith("Channel 1: Good evening") and lines[-1].startswith("Channel 1: ")
     assert any(line.startswith("Channel 2: The fishing boats") for line in lines)
     cues = readers.parse(write(folder / "call.srt", written(transcript, "srt")))[0].segments
-    assert [(cue.speaker, cue.text) for cue in cues] == [(s.speaker, s.text) for s in transcript.segments]
+    assert [cue.start for cue in cues] == sorted(cue.start for cue in cues)
+    for speaker in ("Channel 1", "Channel 2"):  # a long segment is several cues
+        read, said = (" ".join(s.text for s in own if s.speaker == speaker) for own in (cues, transcript.segments))
+        assert read == said != ""
 
 
 @pytest.mark.parametrize("count", [-1, 101, "two", 1.5])
