@@ -8,7 +8,7 @@ import wave
 import av
 import numpy as np
 import pytest
-from conftest import correct, srt, tape, texts, write
+from conftest import DROUGHT, TINY, correct, sound, srt, tape, texts, write, write_audio
 from pages import browser, delayed, downloaded, expect, focused, page, sound_state
 from servers import served
 
@@ -235,6 +235,17 @@ def test_the_keys_for_listening_work_inside_the_text(page, desk):
     expect(page.locator(".segment p").first).to_have_text("We sold the sheep.")
 
 
+def test_a_name_that_is_offered_for_a_voice_is_accepted(page, site, folder):
+    (url, archive), halves = site, np.array_split(sound(DROUGHT), 2)
+    named, other = (str(write_audio(folder / f"{number}.wav", half)) for number, half in enumerate(halves))
+    archive.add(folder, model=TINY, language="en", embeddings=False)
+    archive.rename_speaker(named, "1", "Amina")
+    page.goto(f"{url}?file={archive.links([other])[other]}")
+    page.get_by_role("button", name="Accept Amina").click()
+    expect(page.locator(".segment .who")).to_have_text(["Amina"])
+    archive.remove(folder, forget=True)
+
+
 def test_one_correction_offers_to_fix_the_name_everywhere(page, desk, site):
     path = desk()
     edit(page, "0:01").fill("We left Garbahaarrey at dawn.")
@@ -260,8 +271,8 @@ def test_selected_words_are_quoted_clipped_and_noted(page, desk):
     link = page.locator("#citation").text_content().split()[-1]
     start, end = map(float, re.search(r"t=([\d.]+)&end=([\d.]+)", link).groups())
     _, clip = downloaded(page, page.get_by_role("button", name="Save the clip").click)
-    with wave.open(io.BytesIO(clip)) as sound:
-        assert sound.getnframes() / sound.getframerate() == pytest.approx(end - start, abs=0.01)
+    with wave.open(io.BytesIO(clip)) as wav:
+        assert wav.getnframes() / wav.getframerate() == pytest.approx(end - start, abs=0.01)
     page.goto(link)
     expect(page.locator(".noted")).to_have_text(["dawn.", "Where", "did", "you"])
 
