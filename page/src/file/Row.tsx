@@ -10,7 +10,13 @@ import { draftId, drafts, openDraft } from "./drafts";
 import { Editor } from "./Editor";
 import { openRow, playIn, undo } from "./editing";
 import { DOUBTFUL, isGap, MAIN, type Row, tierOf, wordsOf } from "./rows";
+import type { Tape } from "./tape";
 import { whenFree } from "./typeahead";
+
+/** The row may have changed by the time that a split or a join has ended. */
+function edit(tape: Tape, row: Row, offset?: number): void {
+  whenFree(() => openRow(tape, tape.byKey.peek().get(row.key) ?? row, offset));
+}
 
 export function RowView({ desk, row, isNewTurn }: { desk: Desk; row: Row; isNewTurn: boolean }) {
   const { tape } = desk;
@@ -63,7 +69,7 @@ export function RowView({ desk, row, isNewTurn }: { desk: Desk; row: Row; isNewT
           class="quiet edit"
           label={`Edit the text at ${time}${row.tier ? ` in ${row.tier}` : ""}`}
           plays
-          onClick={() => whenFree(() => openRow(tape, tape.byKey.peek().get(row.key) ?? row))}
+          onClick={() => edit(tape, row)}
         >
           Edit
         </Button>
@@ -90,6 +96,7 @@ function Words({ desk, row }: { desk: Desk; row: Row }) {
   const isOwn = (span: { tier?: string | null; start: number | null; end: number | null }) =>
     (span.start ?? Infinity) <= row.end && row.start <= (span.end ?? 0) && (span.tier ?? tierOf(row)) === tierOf(row);
   const matches = desk.matches.value.filter((match) => isOwn({ ...match, tier: match.tier ?? MAIN }));
+  const quoted = desk.quoted.value.filter(isOwn);
   const noted = desk.notes.value
     .filter(isOwn)
     .map((note) => ({ ...note, words: new Set(note.words.split(/\s+/).map(letters)) }));
@@ -98,8 +105,7 @@ function Words({ desk, row }: { desk: Desk; row: Row }) {
     if (!getSelection()?.isCollapsed) return;
     const word = words[Number((event.target as HTMLElement).dataset.word)];
     desk.chosen = row;
-    if (openDraft.peek() || !row.text)
-      whenFree(() => openRow(tape, tape.byKey.peek().get(row.key) ?? row, word?.until));
+    if (openDraft.peek() || !row.text) edit(tape, row, word?.until);
     else if (word) playIn(tape, word.start);
   }
 
@@ -121,7 +127,7 @@ function Words({ desk, row }: { desk: Desk; row: Row }) {
         const looks = [
           "word",
           probability < DOUBTFUL && "unsure",
-          (noted.some(holds) || desk.quoted.value.filter(isOwn).some(covers)) && "noted",
+          (noted.some(holds) || quoted.some(covers)) && "noted",
           matches.some(holds) && "found",
           place === heard && "now",
         ];

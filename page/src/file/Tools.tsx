@@ -8,7 +8,7 @@ import { Button } from "../parts/controls";
 import { player } from "../player/playback";
 import type { Desk, Request } from "./desk";
 import { drafts, isUnsaved, openDraft, save } from "./drafts";
-import { join, replay, split, toDoubtful, undo } from "./editing";
+import { current, join, replay, split, toDoubtful, undo } from "./editing";
 import { field, finish } from "./editorKeys";
 import type { Row } from "./rows";
 import { selected, wordsOfRow } from "./selection";
@@ -77,7 +77,6 @@ export function Tools({ desk }: { desk: Desk }) {
 
 function EditorTools({ desk }: { desk: Desk }) {
   const { tape } = desk;
-  const row = () => drafts.peek()[openDraft.peek() ?? ""]?.row;
   const begin = () => field()?.selectionStart ?? 0;
   const end = () => field()?.selectionEnd ?? 0;
 
@@ -85,7 +84,7 @@ function EditorTools({ desk }: { desk: Desk }) {
   async function ask(kind: "quote" | "note") {
     const range = begin() < end() ? [begin(), end()] : [];
     await save(openDraft.peek() ?? "");
-    const saved = row();
+    const saved = current()?.row;
     const words = saved && wordsOfRow(desk, saved, ...range);
     if (words) desk.ask(kind === "quote" ? { quote: words } : { note: words });
   }
@@ -114,7 +113,7 @@ function EditorTools({ desk }: { desk: Desk }) {
           title={key}
           onClick={() => {
             whenFree(() => {
-              const own = row();
+              const own = current()?.row;
               return own && action(own);
             });
           }}

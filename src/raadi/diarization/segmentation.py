@@ -72,8 +72,7 @@ def _activity(frames: np.ndarray) -> np.ndarray:
         probs = probs * np.hanning(CHUNK + 2)[1 : len(probs) + 1, None]  # it is least sure at a chunk's ends
         speaker_probs = probs @ POWERSET
         agreement = votes[chunk].T @ speaker_probs
-        best = agreement[range(3), _ORDERS].sum(axis=1).argmax()
-        votes[chunk] += speaker_probs[:, _ORDERS[best]]
+        votes[chunk] += speaker_probs[:, _ORDERS[agreement[range(3), _ORDERS].sum(axis=1).argmax()]]
         counts[chunk] += probs @ (POWERSET.sum(axis=1, keepdims=True) == range(3))
     median_count = (counts.cumsum(axis=1) < counts.sum(axis=1, keepdims=True) / 2).sum(axis=1)
     return np.argsort(np.argsort(-votes, axis=1), axis=1) < median_count[:, None]

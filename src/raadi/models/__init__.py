@@ -226,7 +226,7 @@ def prepare_hub() -> None:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
-    # Behind a slow mirror, people set this to years. The client then overflows when it connects.
+    # If the environment sets this to years, the client overflows when it connects.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 

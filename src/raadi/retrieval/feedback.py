@@ -24,8 +24,7 @@ def relevance_model(ranking: Ranking, best: np.ndarray) -> np.ndarray:
     for passage, share in zip(best.tolist(), _shares(ranking.scores[best]).tolist(), strict=True):
         shard, own = snapshot.locate(passage)
         rows = shard.stems_of(slice(*shard.token_bounds[own : own + 2]))
-        content = rows[~shard.is_stop[rows]]
-        for key in shard.postings["stem"].keys[content].tolist():
+        for key in shard.postings["stem"].keys[rows[~shard.is_stop[rows]]].tolist():
             model[key] = model.get(key, 0) + share / float(shard.lengths[own])
     keys = np.array(list(model), np.uint64)
     telling = np.array(list(model.values())) * idf(snapshot, snapshot.frequencies("stem", keys))

@@ -58,8 +58,7 @@ def window(ranking: Ranking, pool: np.ndarray) -> np.ndarray:
         at = np.flatnonzero(columns[stems] >= 0)
         positions = np.cumsum(~shard.is_stop[stems])[at] + 100 * _REACH * owners[at]
         latest = np.full((len(at), len(keys)), -np.inf)  # where each term was last seen
-        own_columns = columns[stems[at]]
-        latest[np.arange(len(at)), own_columns] = positions
+        latest[np.arange(len(at)), columns[stems[at]]] = positions
         support = np.exp((np.maximum.accumulate(latest) - positions[:, None]) / _REACH) @ rarities[shard.language]
         np.maximum.at(scores, owners[at], support)
     return _scaled(ranking, pool, scores)

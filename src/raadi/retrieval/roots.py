@@ -60,8 +60,7 @@ def _is_known(snapshot: Snapshot, stem: int) -> bool:
         postings = shard.postings["stem"]
         own = postings.slice_of(stem) or slice(0, 0)
         sure = np.full(own.stop - own.start, 255) if postings.confidences is None else postings.confidences[own]
-        passages = postings.entries[own]
-        sure = sure if shard.live is None else sure[shard.live[passages]]
+        sure = sure if shard.live is None else sure[shard.live[postings.entries[own]]]
         heard += np.where(sure == 255, _KNOWN, sure / 255).sum()
     return heard >= _KNOWN
 

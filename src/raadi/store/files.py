@@ -83,12 +83,11 @@ class Files:
         self._database = database
 
     def all(self, under: Path | None = None) -> list[Entry]:
-        where, bounds = self._database.below(under)
-        return sorted(self._select(where, *bounds), key=lambda entry: os.fsencode(entry.path))
+        return self._below(under, "1")
 
     def listed(self, under: Path | None = None) -> list[Entry]:
         """Without the transcripts that belong to a recording, unless they failed."""
-        return [entry for entry in self.all(under) if entry.kind != "transcript" or entry.state == "failed"]
+        return self._below(under, _LISTED)
 
     def tally(self) -> list[tuple[str, State, int, float]]:
         """Of those listed: each kind and state, with its number of files and their seconds."""
@@ -134,6 +133,10 @@ class Files:
     def remove(self, path: str) -> None:
         self._database.run("DELETE FROM files WHERE path = ?", self._database.key(path))
 
+    def _below(self, under: Path | None, condition: str) -> list[Entry]:
+        where, bounds = self._database.below(under)
+        return sorted(self._select(f"{where} AND {condition}", *bounds), key=lambda entry: os.fsencode(entry.path))
+
     def _select(self, where: str, *parameters: object) -> list[Entry]:
         database, entries = self._database, []
         rows = database.rows(f"SELECT {_READ} FROM files WHERE {where}", *parameters)
@@ -141,7 +144,7 @@ class Files:
         decoded = json.loads(f"[{','.join(row[-1] for row in rows)}]")
         for (key, kind, state, *facts, _), (stamp, settings, media, recipe) in zip(rows, decoded, strict=True):
             values = dict(zip(_PLAIN_COLUMNS, facts, strict=True), media=media, recipe=recipe)
-            values["settings"] = {name: database.home.located(value) for name, value in settings.items()}
+            values["settings"] = _located(database, settings)
             entries.append(Entry(database.path(key), kind, state, stamp and Stamp(*stamp), **values))
         return entries
 
@@ -210,4 +213,8 @@ def encode_settings(database: Database, settings: Settings) -> str:
 
 
 def decode_settings(database: Database, text: str) -> Settings:
-    return {name: database.home.located(value) for name, value in json.loads(text).items()}
+    return _located(database, json.loads(text))
+
+
+def _located(database: Database, stored: Settings) -> Settings:
+    return {name: database.home.located(value) for name, value in stored.items()}
